@@ -1,0 +1,1 @@
+"""References, data and assertions shared by the test suites."""
