@@ -24,9 +24,10 @@ from .losses import cross_entropy_contest, pytorch_in_blocks
 
 def log_softmax(rows: int, classes: int) -> Contest:
     import jax
-    import poprisk as pr
     import scipy.special
     import torch
+
+    import poprisk as pr
 
     x = inputs.normal(rows, classes)
     peers = {
@@ -40,9 +41,10 @@ def log_softmax(rows: int, classes: int) -> Contest:
 
 def logsumexp(rows: int, classes: int) -> Contest:
     import jax
-    import poprisk as pr
     import scipy.special
     import torch
+
+    import poprisk as pr
 
     x = inputs.normal(rows, classes)
     peers = {
@@ -56,9 +58,10 @@ def logsumexp(rows: int, classes: int) -> Contest:
 
 def sigmoid(rows: int) -> Contest:
     import jax
-    import poprisk as pr
     import torch
     from scipy.special import expit
+
+    import poprisk as pr
 
     x = inputs.normal(rows)
     peers = {
@@ -106,8 +109,9 @@ def gaussian_nll_grad(rows: int) -> Contest:
 def cross_entropy_from_probs(rows: int, classes: int) -> Contest:
     """PyTorch and JAX read one probability per row, whereas poprisk checks them all."""
     import jax.numpy as jnp
-    import poprisk as pr
     from sklearn.metrics import log_loss
+
+    import poprisk as pr
 
     y, probs = inputs.class_labels(rows, classes=classes), inputs.distributions(rows, classes)
     labels = np.arange(classes)
@@ -123,6 +127,7 @@ def cross_entropy_from_probs(rows: int, classes: int) -> Contest:
 
 def cross_entropy_of_soft_targets(rows: int, classes: int) -> Contest:
     import jax
+
     import poprisk as pr
 
     y, logits = inputs.distributions(rows, classes), inputs.normal(rows, classes)
@@ -147,10 +152,11 @@ def cross_entropy(
 
 
 def brier_score(rows: int) -> Contest:
-    import poprisk as pr
     from rapidstats.metrics import brier_loss
     from sklearn.metrics import brier_score_loss
     from torch.nn.functional import mse_loss
+
+    import poprisk as pr
 
     y, probs = inputs.binary_probs(rows)
     peers = {
@@ -163,10 +169,11 @@ def brier_score(rows: int) -> Contest:
 
 
 def squared_error(rows: int) -> Contest:
-    import poprisk as pr
     import rapidstats.metrics
     import sklearn.metrics
     from torch.nn.functional import mse_loss
+
+    import poprisk as pr
 
     y, mean, _ = inputs.gaussian_forecasts(rows)
     peers = {
@@ -180,9 +187,10 @@ def squared_error(rows: int) -> Contest:
 
 def crps(rows: int) -> Contest:
     import jax
-    import poprisk as pr
     import scipy.special
     import torch
+
+    import poprisk as pr
 
     y, mean, var = inputs.gaussian_forecasts(rows)
     std = np.sqrt(var)
@@ -214,9 +222,10 @@ def accuracy(rows: int, classes: int) -> Contest:
 
 def entropy(rows: int, classes: int) -> Contest:
     import jax.scipy.special
-    import poprisk as pr
     import scipy.special
     import torch
+
+    import poprisk as pr
 
     probs = inputs.distributions(rows, classes)
     peers = {
@@ -229,9 +238,10 @@ def entropy(rows: int, classes: int) -> Contest:
 
 def kl_divergence(rows: int, classes: int) -> Contest:
     import jax.scipy.special
-    import poprisk as pr
     import scipy.special
     from torch.nn.functional import kl_div
+
+    import poprisk as pr
 
     target, logits = inputs.distributions(rows, classes), inputs.normal(rows, classes)
 
@@ -252,9 +262,10 @@ def kl_divergence(rows: int, classes: int) -> Contest:
 
 
 def confusion(rows: int) -> Contest:
-    import poprisk as pr
     import rapidstats.metrics
     import sklearn.metrics
+
+    import poprisk as pr
 
     y, logits = inputs.binary_logits(rows)
     predicted = (logits >= 0).astype(np.int64)
@@ -278,10 +289,11 @@ def confusion(rows: int) -> Contest:
 
 
 def average_precision(rows: int) -> Contest:
-    import poprisk as pr
     import rapidstats.metrics
     import scors
     from sklearn.metrics import average_precision_score
+
+    import poprisk as pr
 
     y, scores = inputs.binary_logits(rows)
     peers = {

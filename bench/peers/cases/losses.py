@@ -17,8 +17,9 @@ from . import _formulas as formulas
 
 def cross_entropy_contest(y: Array, logits: Array) -> Contest:
     """Classes lie along axis 1, in any precision and layout."""
-    import poprisk as pr
     from scipy.special import logsumexp
+
+    import poprisk as pr
 
     dtype = logits.dtype.name
     half = logits.itemsize == 2
@@ -80,9 +81,10 @@ def cross_entropy_grad(rows: int, classes: int) -> Contest:
 
 def softmax(rows: int, classes: int) -> Contest:
     import jax
-    import poprisk as pr
     import scipy.special
     import torch
+
+    import poprisk as pr
 
     x = inputs.normal(rows, classes)
     peers = {
@@ -96,8 +98,9 @@ def softmax(rows: int, classes: int) -> Contest:
 
 def softmax_into(rows: int, classes: int) -> Contest:
     import jax
-    import poprisk as pr
     import torch
+
+    import poprisk as pr
 
     x = inputs.normal(rows, classes)
     out = np.empty_like(x)
@@ -110,8 +113,9 @@ def softmax_into(rows: int, classes: int) -> Contest:
 
 
 def binary_cross_entropy_from_logits(rows: int) -> Contest:
-    import poprisk as pr
     from scipy.special import softplus
+
+    import poprisk as pr
 
     y, logits = inputs.binary_logits(rows)
     float_y = y.astype(logits.dtype)
@@ -125,9 +129,10 @@ def binary_cross_entropy_from_logits(rows: int) -> Contest:
 
 def binary_cross_entropy_from_probs(rows: int) -> Contest:
     import jax.numpy as jnp
-    import poprisk as pr
     from sklearn.metrics import log_loss
     from torch.nn.functional import binary_cross_entropy
+
+    import poprisk as pr
 
     y, probs = inputs.binary_probs(rows, "float64")
     peers = {
@@ -139,8 +144,9 @@ def binary_cross_entropy_from_probs(rows: int) -> Contest:
 
 
 def gaussian_nll(rows: int) -> Contest:
-    import poprisk as pr
     from scipy.stats import norm
+
+    import poprisk as pr
 
     y, mean, var = inputs.gaussian_forecasts(rows)
     std = np.sqrt(var)

@@ -11,10 +11,11 @@ from ..frameworks import polars_call
 
 
 def roc_auc(rows: int, dtype: str = "float32") -> Contest:
-    import poprisk as pr
     import rapidstats.metrics
     import scors
     from sklearn.metrics import roc_auc_score
+
+    import poprisk as pr
 
     y, scores = inputs.binary_logits(rows, dtype)
     peers = {
@@ -26,10 +27,11 @@ def roc_auc(rows: int, dtype: str = "float32") -> Contest:
 
 
 def weighted_roc_auc(rows: int) -> Contest:
-    import poprisk as pr
     import rapidstats.metrics
     import scors
     from sklearn.metrics import roc_auc_score
+
+    import poprisk as pr
 
     y, scores = inputs.binary_logits(rows)
     weights = inputs.sample_weights(rows)
@@ -44,9 +46,10 @@ def weighted_roc_auc(rows: int) -> Contest:
 
 
 def roc_curve(rows: int) -> Contest:
-    import poprisk as pr
     import sklearn.metrics
     from rapidstats.metrics import confusion_matrix_at_thresholds
+
+    import poprisk as pr
 
     y, scores = inputs.binary_logits(rows, "float64")
 

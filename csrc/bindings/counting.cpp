@@ -1,0 +1,61 @@
+#include "kernels/counting.hpp"
+
+#include "bindings/arrays.hpp"
+#include "bindings/topics.hpp"
+#include "core/dictionary.hpp"
+
+namespace poprisk {
+namespace {
+
+py::tuple binary_confusion(py::handle batch, py::handle correct, double threshold) {
+    BoundBatch bound(batch);
+    // Labels as int64 need no more than float once they are coded.
+    if (bound.batch.kind == Kind::predicted) bound.batch.rows.wide = false;
+    return totals_of(BinaryConfusion{bound.batch, threshold, bound.shape.output(correct)},
+                     bound.batch.rows);
+}
+
+py::tuple group_sums(py::handle codes, Index groups, const py::tuple& columns, py::handle weights) {
+    if (groups < 1 || groups > std::numeric_limits<std::int32_t>::max() ||
+        columns.size() > GroupSums::kMaxColumns) {
+        throw py::value_error("too many groups or columns");
+    }
+    const Shape shape(codes);
+    GroupSums job;
+    job.rows = shape.rows();
+    job.rows.wide = true;
+    job.rows.truth = shape.input(codes);
+    job.rows.weights = shape.input(weights);
+    for (const py::handle column : columns) job.columns[job.column_count++] = shape.input(column);
+    const NewArray table(groups * (1 + job.column_count), NPY_DOUBLE, true);
+    job.groups = groups;
+    job.table = table.data<double>();
+    return py::make_tuple(totals_of(job, job.rows), table.object);
+}
+
+// Objects are told apart by address, which leaves Python few to compare by value.
+py::tuple number_values(py::handle values) {
+    PyArrayObject* array = as_array(values);
+    if (!PyArray_IS_C_CONTIGUOUS(array)) throw py::value_error("expected a contiguous array");
+    const NewArray codes(PyArray_SIZE(array), NPY_INT32);
+    auto* numbers = codes.data<std::int32_t>();
+    std::vector<Index> first;
+    {
+        const py::gil_scoped_release release;
+        first = number_items(PyArray_BYTES(array), PyArray_ITEMSIZE(array), PyArray_SIZE(array),
+                             numbers);
+    }
+    const NewArray positions(std::ssize(first), NPY_INTP);
+    std::ranges::copy(first, positions.data<Index>());
+    return py::make_tuple(codes.object, positions.object);
+}
+
+}  // namespace
+
+void register_counting(py::module_& module) {
+    module.def("binary_confusion", &binary_confusion);
+    module.def("group_sums", &group_sums);
+    module.def("number_values", &number_values);
+}
+
+}  // namespace poprisk

@@ -1,0 +1,95 @@
+#include "kernels/ranking.hpp"
+
+#include "bindings/arrays.hpp"
+#include "bindings/topics.hpp"
+
+namespace poprisk {
+namespace {
+
+// What a ranking keeps, as poprisk._ranking names the bits.
+enum Keep : std::uint8_t { kMasses = 1, kCurve = 2, kOrder = 4, kPrecision = 8, kSoft = 16 };
+
+Sorts::Function sort_of(int type) {
+    const auto descr =
+        py::reinterpret_steal<py::object>(reinterpret_cast<PyObject*>(PyArray_DescrFromType(type)));
+    return PyDataType_GetArrFuncs(reinterpret_cast<PyArray_Descr*>(descr.ptr()))
+        ->sort[NPY_QUICKSORT];
+}
+
+// The arrays of the steps, by name. Those of the curve start with its point before the first step.
+class StepStore {
+public:
+    StepArrays allocate(Index steps, bool counts, unsigned keep, bool with_scores) {
+        const int type = counts ? NPY_INT64 : NPY_DOUBLE;
+        StepArrays arrays;
+        if (with_scores) arrays.scores = add<double>("thresholds", steps, NPY_DOUBLE, 1);
+        if ((keep & kMasses) != 0) {
+            arrays.positives = add<std::int64_t>("positives", steps, type, 0);
+            arrays.negatives = add<std::int64_t>("negatives", steps, type, 0);
+        }
+        if ((keep & kCurve) != 0) {
+            arrays.true_positives = add<std::int64_t>("tp", steps, type, 1);
+            arrays.false_positives = add<std::int64_t>("fp", steps, type, 1);
+        }
+        if ((keep & kOrder) != 0) arrays.ends = add<Index>("starts", steps, NPY_INTP, 1);
+        return arrays;
+    }
+
+    template <class T>
+    T* add(const char* name, Index size, int type, Index leading_zeros) {
+        const NewArray array(size + leading_zeros, type);
+        named_[name] = array.object;
+        return std::fill_n(array.data<T>(), leading_zeros, T{0});
+    }
+
+    [[nodiscard]] py::tuple result(const Areas& areas) const {
+        return py::make_tuple(to_python(areas.totals), areas.auc, areas.average_precision, named_);
+    }
+
+private:
+    py::dict named_;
+};
+
+py::tuple rank(py::handle batch, unsigned keep) {
+    static const Sorts sorts{sort_of(NPY_INT32), sort_of(NPY_INT64)};
+    const BoundBatch bound(batch);
+    const Index rows = bound.batch.rows.count;
+    if (bound.batch.multiclass || bound.batch.complement || rows == 0)
+        throw py::value_error("expected one score per row");
+    if (rows > kMaxOrderedRows && (bound.batch.rows.weights || (keep & (kOrder | kSoft)) != 0)) {
+        throw py::value_error(
+            "a weighted or ordered ranking takes at most 2^31 rows; use an Accumulator");
+    }
+    StepStore store;
+    const auto allocate = [&](Index steps, bool counts) {
+        if ((keep & (kMasses | kCurve | kOrder)) == 0) return StepArrays{};
+        const py::gil_scoped_acquire acquire;
+        return store.allocate(steps, counts, keep, true);
+    };
+    const Rank job{
+        .batch = bound.batch,
+        .sorts = sorts,
+        .soft = (keep & kSoft) != 0,
+        .with_precision = (keep & kPrecision) != 0,
+        .order = (keep & kOrder) != 0 ? store.add<Index>("order", rows, NPY_INTP, 0) : nullptr,
+        .allocate = allocate};
+    return store.result(launch(job, rows));
+}
+
+py::tuple curve(py::handle positives, py::handle negatives, unsigned keep) {
+    const Shape shape(positives);
+    const Index steps = shape.rows().count;
+    StepStore store;
+    const Curve job{steps, shape.input(positives), shape.input(negatives),
+                    store.allocate(steps, false, keep & kCurve, false)};
+    return store.result(launch(job, steps));
+}
+
+}  // namespace
+
+void register_ranking(py::module_& module) {
+    module.def("rank", &rank);
+    module.def("curve", &curve);
+}
+
+}  // namespace poprisk

@@ -1,0 +1,14 @@
+// One registration per file of bindings.
+#pragma once
+
+#include "bindings/python.hpp"
+
+namespace poprisk {
+
+void register_runtime(py::module_& module);
+void register_transforms(py::module_& module);
+void register_losses(py::module_& module);
+void register_counting(py::module_& module);
+void register_ranking(py::module_& module);
+
+}  // namespace poprisk

@@ -1,0 +1,54 @@
+// Uninitialised working memory.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+
+#include "core/view.hpp"
+
+namespace poprisk {
+
+constexpr Index kCacheLine = 64;
+
+// Large blocks ask for huge pages, as NumPy's do: page faults would cost more than filling them.
+void* allocate_bytes(Index bytes);
+
+struct Free {
+    void operator()(void* block) const { std::free(block); }
+};
+
+template <class T>
+using Buffer = std::unique_ptr<T[], Free>;
+
+template <class T>
+Buffer<T> allocate(Index count) {
+    return Buffer<T>(static_cast<T*>(allocate_bytes(count * Index{sizeof(T)})));
+}
+
+// Cache-aligned blocks that a thread keeps between calls, so small calls never allocate.
+// Blocks are handed out in order; scopes on one thread nest.
+class Scratch {
+public:
+    Scratch();
+    ~Scratch();
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+
+    template <class T>
+    T* take(Index count) {
+        return static_cast<T*>(take_bytes(count * Index{sizeof(T)}));
+    }
+
+    // Hands the same blocks out again, all but this scope's first `kept`.
+    void rewind(Index kept);
+
+private:
+    struct Shelf;
+    static Shelf& this_threads_shelf();
+    void* take_bytes(Index bytes);
+
+    Shelf& shelf_;
+    Index first_;
+};
+
+}  // namespace poprisk

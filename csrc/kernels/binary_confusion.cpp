@@ -1,0 +1,73 @@
+#include <cmath>
+
+#include "kernels/binary_inputs.hpp"
+#include "kernels/counting.hpp"
+
+namespace poprisk {
+namespace {
+
+// Without weights, lanes are counted straight from the masks.
+template <class T>
+void count_cells(Tile<T>& tile, const T* truth, const T* values, T threshold, Totals& counts) {
+    const Index size = tile.size();
+    Index positives = 0;
+    Index selected = 0;
+    Index hits = 0;
+    tile.template each<true>([&](Index i) POPRISK_LAMBDA {
+        const unsigned rows = ~(~0U << std::min(size - i, kLanes<T>));
+        const unsigned positive = lanes_of(load(truth + i) != T{0}) & rows;
+        const unsigned chosen = lanes_of(load(values + i) >= threshold) & rows;
+        positives += std::popcount(positive);
+        selected += std::popcount(chosen);
+        hits += std::popcount(positive & chosen);
+    });
+    const std::array cells{size - positives - selected + hits, selected - hits, positives - hits,
+                           hits};
+    for (int cell = 0; cell < 4; ++cell) counts.sums[cell] += static_cast<double>(cells[cell]);
+}
+
+template <class T>
+void weigh_cells(Tile<T>& tile, const T* truth, const T* values, T threshold) {
+    for (int cell = 0; cell < 4; ++cell) {
+        const auto in_cell = [=](Vec<T> y, Vec<T> value) POPRISK_LAMBDA {
+            return keep(y + y + keep(value >= threshold, Vec<T>(1)) == static_cast<T>(cell),
+                        Vec<T>(1));
+        };
+        tile.add(cell, tile.template derive<true>(in_cell, truth, values));
+    }
+}
+
+}  // namespace
+
+template <>
+Totals run<kIsa>(const BinaryConfusion& job) {
+    const Batch& batch = job.batch;
+    const bool hard = batch.kind == Kind::predicted;
+    const Coding truth_coding = coding_of(batch, batch.rows.truth, false);
+    // A named positive label has one negative, which either side may be the first to show.
+    const bool shared = !std::isnan(batch.positive) && !std::isnan(truth_coding.negative);
+    const Coding predicted_coding =
+        hard && !shared ? coding_of(batch, batch.values, false) : truth_coding;
+    return for_each_chunk(batch.rows, [&]<class T>(Tile<T>& tile) {
+        const T threshold = hard ? T{1} : static_cast<T>(job.threshold);
+        while (tile.next()) {
+            const T* truth = outcomes(tile, tile.truth(), truth_coding);
+            const T* values = hard ? outcomes(tile, tile.read(batch.values), predicted_coding,
+                                              Operand::predictions)
+                                   : binary_predictions(tile, batch).values;
+            tile.add_weight();
+            if (tile.weights() == nullptr) {
+                count_cells(tile, truth, values, threshold, tile.direct_totals());
+            } else {
+                weigh_cells(tile, truth, values, threshold);
+            }
+            if (!job.correct) continue;
+            const auto is_correct = [=](Vec<T> y, Vec<T> value) {
+                return choose(value >= threshold, y, T{1} - y);
+            };
+            tile.write_weighted(job.correct, tile.derive(is_correct, truth, values));
+        }
+    });
+}
+
+}  // namespace poprisk

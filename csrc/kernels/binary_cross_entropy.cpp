@@ -1,0 +1,106 @@
+#include "kernels/bernoulli.hpp"
+#include "kernels/binary_inputs.hpp"
+#include "kernels/losses.hpp"
+
+namespace poprisk {
+namespace {
+
+// An outcome's shares of the two classes, after smoothing and class weights.
+template <class T>
+class Shares {
+public:
+    explicit Shares(const BinaryCrossEntropy& job) {
+        for (int side = 0; side < 2; ++side) {
+            const double weight = job.class_weights == nullptr ? 1 : job.class_weights[side];
+            weight_[side] = static_cast<T>(weight);
+            kept_[side] = static_cast<T>(weight * (1 - job.smoothing));
+            spread_[side] = static_cast<T>(weight * job.smoothing / 2);
+        }
+    }
+
+    [[nodiscard]] POPRISK_INLINE Vec<T> on(Vec<T> y) const {
+        return mul_add(y, Vec<T>(kept_[1]), Vec<T>(spread_[1]));
+    }
+    [[nodiscard]] POPRISK_INLINE Vec<T> off(Vec<T> y) const {
+        return mul_add(T{1} - y, Vec<T>(kept_[0]), Vec<T>(spread_[0]));
+    }
+    [[nodiscard]] POPRISK_INLINE Vec<T> mass(Vec<T> y) const {
+        return y * weight_[1] + (T{1} - y) * weight_[0];
+    }
+
+private:
+    std::array<T, 2> weight_;
+    std::array<T, 2> kept_;
+    std::array<T, 2> spread_;
+};
+
+template <class T>
+void losses_and_gradient(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> shares,
+                         const T* truth, const T* logits, T* losses) {
+    const T* scale = tile.scaled_weights(job.gradient_scale);
+    T* gradient = tile.output(job.gradient);
+    tile.template each<true>([=](Index i) POPRISK_LAMBDA {
+        const Logit<T> logit(load(logits + i));
+        const Vec<T> on = shares.on(load(truth + i));
+        const Vec<T> off = shares.off(load(truth + i));
+        store(losses + i, logit.cross_entropy(on, off));
+        store(gradient + i, weigh(load(scale + i), logit.residual(on, off)));
+    });
+    tile.write(job.gradient, gradient);
+    if (job.complement_gradient) {
+        tile.write(job.complement_gradient,
+                   tile.derive([](Vec<T> slope) { return T{0} - slope; }, gradient));
+    }
+}
+
+template <class T>
+const T* losses_of(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> shares,
+                   CostLimits<T> limit, const T* truth) {
+    const BinaryPredictions<T> predictions = binary_predictions(tile, job.batch);
+    T* losses = tile.column();
+    const auto fill = [&](auto loss) POPRISK_LAMBDA {
+        tile.template each<true>([=](Index i) POPRISK_LAMBDA {
+            const Vec<T> y = load(truth + i);
+            store(losses + i, loss(i, shares.on(y), shares.off(y)));
+        });
+    };
+    if (job.gradient) {
+        losses_and_gradient(tile, job, shares, truth, predictions.values, losses);
+    } else if (job.batch.kind == Kind::logits) {
+        fill([=](Index i, Vec<T> on, Vec<T> off) POPRISK_LAMBDA {
+            return Logit<T>(load(predictions.values + i)).cross_entropy(on, off);
+        });
+    } else {
+        fill([=](Index i, Vec<T> on, Vec<T> off) POPRISK_LAMBDA {
+            return Probability<T>(predictions.values, predictions.complement, i)
+                .cross_entropy(on, off, limit);
+        });
+    }
+    if (!job.subtract_entropy) return losses;
+    return tile.derive(
+        [](Vec<T> loss, Vec<T> y) {
+            return at_least(loss - Probability<T>(y).entropy(), Vec<T>(0));
+        },
+        losses, truth);
+}
+
+}  // namespace
+
+template <>
+Totals run<kIsa>(const BinaryCrossEntropy& job) {
+    const Coding coding = coding_of(job.batch, job.batch.rows.truth, true);
+    return for_each_chunk(job.batch.rows, [&]<class T>(Tile<T>& tile) {
+        const Shares<T> shares(job);
+        const CostLimits<T> limit(job.clip);
+        while (tile.next()) {
+            const T* truth = outcomes(tile, tile.truth(), coding);
+            tile.add_weight(job.class_weights == nullptr
+                                ? nullptr
+                                : tile.derive([&](Vec<T> y) { return shares.mass(y); }, truth));
+            if (!job.weigh_only)
+                tile.add_loss(losses_of(tile, job, shares, limit, truth), job.losses);
+        }
+    });
+}
+
+}  // namespace poprisk

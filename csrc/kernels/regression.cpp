@@ -1,0 +1,177 @@
+#include <cmath>
+
+#include "kernels/losses.hpp"
+#include "simd/math.hpp"
+#include "simd/tile.hpp"
+
+namespace poprisk {
+namespace {
+
+// A spread, in the terms that the losses need.
+template <class T>
+struct Scale {
+    Vec<T> inverse_std;
+    Vec<T> log_std;
+    Vec<T> slope;  // of log_std in the spread
+};
+
+template <Spread kKind, class T>
+POPRISK_INLINE Scale<T> scale_of(Vec<T> spread) {
+    if constexpr (kKind == Spread::var) {
+        const Vec<T> inverse = T{1} / square_root(spread);
+        return {inverse, log(spread) * T{0.5}, inverse * inverse * T{0.5}};
+    } else if constexpr (kKind == Spread::std) {
+        const Vec<T> inverse = T{1} / spread;
+        return {inverse, log(spread), inverse};
+    } else {
+        return {exp(spread * T{-0.5}), spread * T{0.5}, Vec<T>(0.5)};
+    }
+}
+
+template <class T>
+class RegressionRows {
+public:
+    RegressionRows(Tile<T>& tile, const Regression& job) : tile_(tile), job_(job) {}
+
+    void process() {
+        truth_ = tile_.truth();
+        mean_ = tile_.read(job_.mean);
+        const T* losses =
+            job_.loss == RegressionLoss::squared_error ? squared_errors() : gaussian_losses();
+        // Any bad operand spoils the loss, so one look at that clears a whole tile.
+        Mask<T> finite(true);
+        tile_.each([&](Index i) POPRISK_LAMBDA { finite = finite & is_finite(load(losses + i)); });
+        if (!all_lanes(finite)) blame_operands();
+        tile_.add_weight();
+        tile_.add_loss(losses, job_.losses);
+    }
+
+private:
+    const T* squared_errors() {
+        return tile_.template derive<true>(
+            [](Vec<T> y, Vec<T> mean) { return (y - mean) * (y - mean); }, truth_, mean_);
+    }
+
+    const T* gaussian_losses() {
+        given_spread_ = tile_.read(job_.spread);
+        spread_ = job_.min_var == 0 ? given_spread_ : floored_spread();
+        if (job_.spread_kind == Spread::var) return gaussian_losses<Spread::var>();
+        if (job_.spread_kind == Spread::std) return gaussian_losses<Spread::std>();
+        return gaussian_losses<Spread::log_var>();
+    }
+
+    // A negative spread stays as it is, to be blamed.
+    const T* floored_spread() {
+        const bool logarithmic = job_.spread_kind == Spread::log_var;
+        const double floor = logarithmic                       ? std::log(job_.min_var)
+                             : job_.spread_kind == Spread::std ? std::sqrt(job_.min_var)
+                                                               : job_.min_var;
+        const Vec<T> bound(static_cast<T>(floor));
+        const Vec<T> lowest(logarithmic ? -kInf<T> : 0);
+        return tile_.derive(
+            [=](Vec<T> spread) {
+                return choose((spread >= lowest) & (spread < bound), bound, spread);
+            },
+            given_spread_);
+    }
+
+    template <Spread kKind>
+    const T* gaussian_losses() {
+        if (!job_.spread.is_constant()) {
+            return losses_given([spread = spread_](Index i)
+                                    POPRISK_LAMBDA { return scale_of<kKind>(load(spread + i)); });
+        }
+        return losses_given_one(scale_of<kKind>(load(spread_)));
+    }
+
+    const T* losses_given_one(Scale<T> scale) {
+        return losses_given([=](Index) POPRISK_LAMBDA { return scale; });
+    }
+
+    template <class ScaleAt>
+    const T* losses_given(ScaleAt scale_at) {
+        T* losses = tile_.column();
+        const auto error_at = [y = truth_, mean = mean_](Index i)
+                                  POPRISK_LAMBDA { return load(mean + i) - load(y + i); };
+        const auto nll = [](Vec<T> z, const Scale<T>& scale) POPRISK_LAMBDA {
+            constexpr auto kHalfLogTau = static_cast<T>(0.91893853320467274178);
+            return mul_add(z * T{0.5}, z, scale.log_std + kHalfLogTau);
+        };
+        if (job_.loss == RegressionLoss::crps) {
+            tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
+                const Vec<T> inverse_std = scale_at(i).inverse_std;
+                const Vec<T> error = magnitude(error_at(i));
+                const Vec<T> z = weigh(error, inverse_std);
+                const Vec<T> overshoot = weigh(normal_density(z), T{1} - z * mills_ratio(z));
+                const Vec<T> per_std =
+                    mul_add(overshoot, Vec<T>(2), Vec<T>(-std::numbers::inv_sqrtpi_v<T>));
+                store(losses + i, error + per_std / inverse_std);
+            });
+            // Alone among the losses, this one stays finite at a spread of 0.
+            blame_spread();
+        } else if (!job_.mean_gradient) {
+            tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
+                const Scale<T> scale = scale_at(i);
+                store(losses + i, nll(weigh(error_at(i), scale.inverse_std), scale));
+            });
+        } else {
+            const T* by = tile_.scaled_weights(job_.gradient_scale);
+            T* mean_gradient = tile_.output(job_.mean_gradient);
+            T* slopes = tile_.column();
+            tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
+                const Scale<T> scale = scale_at(i);
+                const Vec<T> z = weigh(error_at(i), scale.inverse_std);
+                store(losses + i, nll(z, scale));
+                store(mean_gradient + i, weigh(load(by + i), weigh(z, scale.inverse_std)));
+                store(slopes + i, (T{1} - z * z) * scale.slope);
+            });
+            tile_.write(job_.mean_gradient, mean_gradient);
+            write_spread_gradient(by, slopes);
+        }
+        return losses;
+    }
+
+    void write_spread_gradient(const T* by, const T* slopes) {
+        if (job_.min_var != 0) {
+            slopes = tile_.derive(
+                [](Vec<T> slope, Vec<T> given, Vec<T> used) { return keep(given == used, slope); },
+                slopes, given_spread_, spread_);
+        }
+        if (!job_.spread_gradient) return tile_.add(1, slopes);
+        tile_.write(job_.spread_gradient,
+                    tile_.derive([](Vec<T> a, Vec<T> b) { return weigh(a, b); }, by, slopes));
+    }
+
+    void blame_spread() {
+        const Vec<T> lowest(job_.spread_kind == Spread::log_var ? -kInf<T> : 0);
+        tile_.require_all(
+            Operand::spread, [=](Vec<T> spread) { return (spread > lowest) & (spread < kInf<T>); },
+            spread_);
+    }
+
+    void blame_operands() {
+        const auto finite = [](Vec<T> value) { return is_finite(value); };
+        tile_.require_all(Operand::truth, finite, truth_);
+        tile_.require_all(Operand::predictions, finite, mean_);
+        if (job_.spread) blame_spread();
+    }
+
+    Tile<T>& tile_;
+    const Regression& job_;
+    const T* truth_ = nullptr;
+    const T* mean_ = nullptr;
+    const T* given_spread_ = nullptr;
+    const T* spread_ = nullptr;
+};
+
+}  // namespace
+
+template <>
+Totals run<kIsa>(const Regression& job) {
+    return for_each_chunk(job.rows, [&]<class T>(Tile<T>& tile) {
+        RegressionRows<T> rows(tile, job);
+        while (tile.next()) rows.process();
+    });
+}
+
+}  // namespace poprisk

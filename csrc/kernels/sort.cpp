@@ -1,0 +1,106 @@
+#include "kernels/sort.hpp"
+
+#include <vector>
+
+#include "core/pool.hpp"
+#include "simd/lanes.hpp"
+
+namespace poprisk::inline POPRISK_ISA {
+namespace {
+
+constexpr Index kMinSharedKeys = Index{1} << 13;
+constexpr Index kPiecesPerThread = 4;
+constexpr Index kSamples = 255;
+
+// Moves the keys below `pivot` to the front, and returns their number. Setting a block aside at
+// each end leaves room to store whole vectors on both sides.
+template <class Key>
+Index partition(std::span<Key> keys, Key pivot) {
+    constexpr Index kStep = kLanes<Key>;
+    constexpr Index kBlock = 8 * kStep;
+    std::array<Key, 3 * kBlock> aside;
+    Key* low = keys.data();
+    Key* high = low + keys.size();
+    Key* unread = low + kBlock;
+    Key* unread_end = high - kBlock;
+    std::copy(unread_end, high, std::copy(low, unread, aside.begin()));
+    while (unread_end - unread >= kBlock) {
+        const bool from_front = unread - low <= high - unread_end;
+        const Key* block = from_front ? unread : unread_end - kBlock;
+        unread += from_front ? kBlock : 0;
+        unread_end -= from_front ? 0 : kBlock;
+        std::array<Vec<Key>, kBlock / kStep> vectors;
+        for (Index i = 0; i < kBlock; i += kStep) vectors[i / kStep] = load(block + i);
+        for (const Vec<Key>& vector : vectors) {
+            const unsigned below = lanes_of(vector < pivot);
+            const Vec<Key> ordered = selected_first(vector, below);
+            store(low, ordered);
+            store(high - kStep, ordered);
+            low += std::popcount(below);
+            high -= kStep - std::popcount(below);
+        }
+    }
+    const auto aside_end = std::copy(unread, unread_end, aside.begin() + 2 * kBlock);
+    std::for_each(aside.begin(), aside_end,
+                  [&](Key key) { *(key < pivot ? low++ : --high) = key; });
+    return low - keys.data();
+}
+
+template <class Key>
+void sort_alone(std::span<Key> keys, const Sorts& sorts) {
+    if (keys.size() > 1)
+        (sizeof(Key) == 4 ? sorts.of_int32 : sorts.of_int64)(keys.data(), std::ssize(keys),
+                                                             nullptr);
+}
+
+template <class Key>
+Index partition_near_median(std::span<Key> keys, const Sorts& sorts) {
+    std::array<Key, kSamples> samples;
+    for (Index i = 0; i < kSamples; ++i)
+        samples[i] = keys[std::ssize(keys) * (2 * i + 1) / (2 * kSamples)];
+    sort_alone(std::span<Key>(samples), sorts);
+    // Where most keys tie with the smallest, cut above them.
+    const auto above_smallest =
+        std::upper_bound(samples.begin(), samples.end() - 1, samples.front());
+    return partition(keys, std::max(samples[kSamples / 2], *above_smallest));
+}
+
+}  // namespace
+
+template <class Key>
+void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts) {
+    using Piece = std::span<Key>;
+    if (thread_count() == 1 || std::ssize(keys) < kMinSharedKeys) {
+        sort_alone(keys.first(split), sorts);
+        sort_alone(keys.subspan(split), sorts);
+        return;
+    }
+    const Index share =
+        std::max(kMinSharedKeys, std::ssize(keys) * 5 / (4 * kPiecesPerThread * thread_count()));
+    std::vector<Piece> ready;
+    std::vector<Piece> large;
+    const auto file = [&](Piece piece, bool may_split) {
+        (may_split && std::ssize(piece) >= share ? large : ready).push_back(piece);
+    };
+    file(keys.first(split), true);
+    file(keys.subspan(split), true);
+    while (!large.empty()) {
+        const std::vector<Piece> pieces = std::exchange(large, {});
+        std::vector<Index> cuts(pieces.size());
+        parallel_for(std::ssize(pieces),
+                     [&](Index i) { cuts[i] = partition_near_median(pieces[i], sorts); });
+        for (std::size_t i = 0; i < pieces.size(); ++i) {
+            for (const Piece part : {pieces[i].first(cuts[i]), pieces[i].subspan(cuts[i])}) {
+                // A cut that achieved little is not tried again, which bounds the depth.
+                file(part, part.size() < pieces[i].size() / 8 * 7);
+            }
+        }
+    }
+    std::ranges::sort(ready, std::greater<>{}, [](Piece piece) { return piece.size(); });
+    parallel_for(std::ssize(ready), [&](Index i) { sort_alone(ready[i], sorts); });
+}
+
+template void sort_keys(std::span<std::int32_t>, Index, const Sorts&);
+template void sort_keys(std::span<std::int64_t>, Index, const Sorts&);
+
+}  // namespace poprisk::inline POPRISK_ISA

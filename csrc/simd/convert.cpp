@@ -1,0 +1,181 @@
+#include "simd/convert.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace poprisk::inline POPRISK_ISA {
+namespace {
+
+struct Half {
+    std::uint16_t bits;
+};
+struct BrainHalf {
+    std::uint16_t bits;
+};
+
+template <class Body>
+void with_stored_type(Dtype dtype, Body body) {
+    switch (dtype) {
+        case Dtype::i8: return body(std::int8_t{});
+        case Dtype::u8: return body(std::uint8_t{});
+        case Dtype::i16: return body(std::int16_t{});
+        case Dtype::u16: return body(std::uint16_t{});
+        case Dtype::f16: return body(Half{});
+        case Dtype::bf16: return body(BrainHalf{});
+        case Dtype::i32: return body(std::int32_t{});
+        case Dtype::u32: return body(std::uint32_t{});
+        case Dtype::f32: return body(float{});
+        case Dtype::i64: return body(std::int64_t{});
+        case Dtype::u64: return body(std::uint64_t{});
+        case Dtype::f64: return body(double{});
+    }
+}
+
+template <class Stored>
+POPRISK_INLINE Stored value_of(Stored stored) {
+    return stored;
+}
+
+POPRISK_INLINE float value_of(BrainHalf stored) {
+    return std::bit_cast<float>(std::uint32_t{stored.bits} << 16);
+}
+
+POPRISK_INLINE float value_of(Half stored) {
+    const std::uint32_t size = stored.bits & 0x7fffU;
+    const std::uint32_t rebias = size >= 0x7c00U ? 0x70000000U : 0x38000000U;
+    const auto subnormal =
+        std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(size)) * 0x1p-24F);
+    const std::uint32_t is_subnormal = size < 0x400U ? ~0U : 0U;
+    const std::uint32_t bits =
+        (subnormal & is_subnormal) | (((size << 13) + rebias) & ~is_subnormal);
+    return std::bit_cast<float>(bits | ((stored.bits & 0x8000U) << 16));
+}
+
+template <class Stored>
+POPRISK_INLINE Stored fetch(const char* address) {
+    Stored stored;
+    std::memcpy(&stored, address, sizeof stored);
+    return stored;
+}
+
+template <class Stored>
+POPRISK_INLINE Stored fetch_swapped(const char* address) {
+    std::array<char, sizeof(Stored)> bytes;
+    std::reverse_copy(address, address + sizeof(Stored), bytes.begin());
+    return std::bit_cast<Stored>(bytes);
+}
+
+// The compiler vectorises this wherever `offset` is a constant stride.
+template <class Stored, class T, class Offset>
+POPRISK_INLINE void convert(const char* __restrict source, Offset offset, Index count,
+                            T* __restrict target) {
+    for (Index i = 0; i < count; ++i) {
+        target[i] = static_cast<T>(value_of(fetch<Stored>(source + offset(i))));
+    }
+}
+
+template <class Stored, class T, class Offset>
+void convert_scattered(bool swapped, const char* source, Offset offset, Index count, T* target) {
+    if (!swapped) return convert<Stored>(source, offset, count, target);
+    for (Index i = 0; i < count; ++i) {
+        target[i] = static_cast<T>(value_of(fetch_swapped<Stored>(source + offset(i))));
+    }
+}
+
+// Only AVX-512 converts 64-bit integers in vectors, but labels nearly always fit 32 bits.
+template <class T>
+bool convert_small_integers(const char* __restrict source, Index count, T* __restrict target) {
+    std::uint64_t overflow = 0;
+    for (Index i = 0; i < count; ++i) {
+        const auto value = fetch<std::uint64_t>(source + 8 * i);
+        overflow |= value + 0x80000000U;
+        target[i] = static_cast<T>(static_cast<std::int32_t>(value));
+    }
+    return overflow >> 32 == 0;
+}
+
+// Returns how many leading values the hardware converted.
+Index convert_halves([[maybe_unused]] const char* source, [[maybe_unused]] Index count,
+                     [[maybe_unused]] float* target) {
+    Index done = 0;
+#ifdef __AVX2__
+    for (; done + 8 <= count; done += 8) {
+        const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + 2 * done));
+        _mm256_storeu_ps(target + done, _mm256_cvtph_ps(halves));
+    }
+#endif
+    return done;
+}
+
+template <class Stored, class T>
+void convert_dense(const char* source, Index count, T* target) {
+    constexpr Index kSize = sizeof(Stored);
+    Index done = 0;
+    if constexpr (std::is_same_v<Stored, std::int64_t>) {
+        if (convert_small_integers(source, count, target)) return;
+    } else if constexpr (std::is_same_v<Stored, Half> && std::is_same_v<T, float>) {
+        done = convert_halves(source, count, target);
+    }
+    convert<Stored>(
+        source + done * kSize, [](Index i) { return i * kSize; }, count - done, target + done);
+}
+
+template <class Stored, class T>
+void put(const T* __restrict source, Index count, char* __restrict target, Index stride) {
+    const auto put_each = [&](auto step) POPRISK_LAMBDA {
+        for (Index i = 0; i < count; ++i) {
+            const auto stored = static_cast<Stored>(source[i]);
+            std::memcpy(target + i * step, &stored, sizeof stored);
+        }
+    };
+    if (stride == sizeof(Stored)) {
+        put_each(std::integral_constant<Index, sizeof(Stored)>{});
+    } else {
+        put_each(stride);
+    }
+}
+
+}  // namespace
+
+template <class T>
+void widen(const View& view, const char* source, Index stride, Index count, T* target) {
+    with_stored_type(view.dtype, [&]<class Stored>(Stored) {
+        constexpr Index kSize = sizeof(Stored);
+        if (stride == kSize && !view.swapped) return convert_dense<Stored>(source, count, target);
+        if constexpr (std::is_same_v<Stored, T>) {
+            // One column of two, as `predict_proba` gives.
+            if (stride == 2 * kSize && !view.swapped) {
+                return convert<Stored>(
+                    source, [](Index i) { return 2 * kSize * i; }, count, target);
+            }
+        }
+        const Index distinct = stride == 0 ? std::min<Index>(count, 1) : count;
+        convert_scattered<Stored>(
+            view.swapped, source, [=](Index i) { return i * stride; }, distinct, target);
+        if (distinct < count) std::fill_n(target, count, T{target[0]});
+    });
+}
+
+template <class T>
+void gather(const View& view, const char* source, const Index* offsets, Index count, T* target) {
+    with_stored_type(view.dtype, [&]<class Stored>(Stored) {
+        convert_scattered<Stored>(
+            view.swapped, source, [=](Index i) { return offsets[i]; }, count, target);
+    });
+}
+
+template <class T>
+void narrow(const T* source, Index count, const View& view, char* target, Index stride) {
+    if (view.dtype == Dtype::f32) return put<float>(source, count, target, stride);
+    if (view.dtype == Dtype::f64) return put<double>(source, count, target, stride);
+    put<std::int64_t>(source, count, target, stride);
+}
+
+template void widen(const View&, const char*, Index, Index, float*);
+template void widen(const View&, const char*, Index, Index, double*);
+template void gather(const View&, const char*, const Index*, Index, float*);
+template void gather(const View&, const char*, const Index*, Index, double*);
+template void narrow(const float*, Index, const View&, char*, Index);
+template void narrow(const double*, Index, const View&, char*, Index);
+
+}  // namespace poprisk::inline POPRISK_ISA

@@ -1,0 +1,25 @@
+// Sums over rows, in double.
+#pragma once
+
+#include "simd/vec.hpp"
+
+namespace poprisk::inline POPRISK_ISA {
+
+// Row r always goes to partial sum r % kWays, so the total does not depend on how the rows were
+// cut into tiles, and with that not on the layout of the input.
+class Reducer {
+public:
+    // Adds values[i] * weights[i] for rows first_row + i. Weights may be null; where one is 0 the
+    // value is not looked at.
+    template <class T>
+    void add(Index first_row, const T* values, const double* weights, Index count);
+
+    [[nodiscard]] double total() const;
+
+private:
+    static constexpr Index kWays = 16;
+    std::array<double, kWays> partial_;
+    bool used_ = false;
+};
+
+}  // namespace poprisk::inline POPRISK_ISA

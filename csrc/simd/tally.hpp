@@ -1,0 +1,76 @@
+// Sums over rows, kept apart by an integer code: a group, a bin or a cell of a matrix.
+#pragma once
+
+#include <vector>
+
+#include "simd/tile.hpp"
+
+namespace poprisk::inline POPRISK_ISA {
+
+// Running sums for one thread. A code's entry is its weight, then weight times each value.
+class Tally {
+public:
+    Tally(double* table, Index codes, Index width);
+
+    // Codes must be in range in every row, absent ones included.
+    template <class T, class... Columns>
+    void add(const Tile<T>& tile, const std::int32_t* codes, const Columns*... columns) {
+        constexpr Index kWidth = 1 + sizeof...(Columns);
+        const double* weights = tile.weights();
+        const Index size = tile.size();
+        const Index copies = copies_;
+        double* sums = sums_;
+        const auto add_row = [&](Index i, double weight) POPRISK_LAMBDA {
+            double* entry = sums + (codes[i] * copies + (i & (copies - 1))) * kWidth;
+            const std::array<double, kWidth> terms{weight, weight * columns[i]...};
+            for (Index j = 0; j < kWidth; ++j) entry[j] += terms[j];
+        };
+        if (weights == nullptr) {
+            for (Index i = 0; i < size; ++i) add_row(i, 1);
+        } else {
+            for (Index i = 0; i < size; ++i) {
+                if (weights[i] != 0) add_row(i, weights[i]);
+            }
+        }
+        pending_ += size;
+        if (pending_ >= flush_rows_) flush();
+    }
+
+    void flush();
+
+private:
+    double* table_;
+    Index codes_;
+    Index width_;
+    Index copies_;  // neighbouring rows with one code would wait for each other's stores
+    Index flush_rows_;
+    Index pending_ = 0;
+    std::vector<double> recent_;
+    double* sums_;
+};
+
+// Adds to `table` (codes by width) what pass(begin, end, tally) adds over chunks of rows.
+Totals tally_chunks(const Rows& rows, double* table, Index codes, Index width,
+                    FunctionRef<Totals(Index, Index, Tally&)> pass);
+
+// As for_each_chunk, with kernel(tile, tally).
+template <template <class> class Window = Tile, class Kernel>
+Totals tally_each_chunk(const Rows& rows, double* table, Index codes, Index width, Kernel kernel) {
+    return with_precision(rows.wide, [&]<class T>(T) {
+        return tally_chunks(rows, table, codes, width, [&](Index begin, Index end, Tally& tally) {
+            Window<T> tile(rows, begin, end);
+            kernel(tile, tally);
+            return tile.totals();
+        });
+    });
+}
+
+template <class T>
+const std::int32_t* as_codes(Tile<T>& tile, const T* indices) {
+    auto* codes = tile.template column<std::int32_t>();
+    const Index size = tile.size();
+    for (Index i = 0; i < size; ++i) codes[i] = static_cast<std::int32_t>(indices[i]);
+    return codes;
+}
+
+}  // namespace poprisk::inline POPRISK_ISA

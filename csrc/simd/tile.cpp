@@ -1,0 +1,159 @@
+#include "simd/tile.hpp"
+
+#include <cmath>
+
+namespace poprisk::inline POPRISK_ISA {
+
+template <class T>
+Tile<T>::Tile(const Rows& rows, Index begin, Index end)
+    : rows_(rows),
+      columns_(scratch_.take<char>(kColumns * kColumnBytes)),
+      begin_(begin),
+      end_(end) {}
+
+template <class T>
+bool Tile<T>::next() {
+    begin_ += size_;
+    size_ = std::min(capacity_, end_ - begin_);
+    if (size_ == 0) return false;
+    scratch_.rewind(1);
+    columns_used_ = 0;
+    streams_.fill({columns_, 0});
+    streams_used_ = 0;
+    truth_ = nullptr;
+    weights_ = nullptr;
+    if (rows_.weights || !std::isnan(rows_.ignore)) read_weights();
+    return true;
+}
+
+template <class T>
+void Tile<T>::read_weights() {
+    const double* given = rows_.weights ? read_as<double>(rows_.weights) : nullptr;
+    weights_ = given;
+    if (!std::isnan(rows_.ignore)) {
+        const T* labels = truth();
+        const double ignore = static_cast<T>(rows_.ignore);
+        auto* kept = column<double>();
+        for (Index i = 0; i < round_up(size_, kLanes<T>); i += kLanes<double>) {
+            const Vec<double> weight = given == nullptr ? Vec<double>(1) : load(given + i);
+            store(kept + i, keep(load_wide(labels + i) != ignore, weight));
+        }
+        weights_ = kept;
+    }
+    for (Index i = 0; given != nullptr && i < size_; i += kLanes<double>) {
+        const Vec<double> weight = load(weights_ + i);
+        const unsigned valid = lanes_of((weight >= 0.0) & (weight < kInf<double>));
+        if (valid != kAllLanes<double>) [[unlikely]] {
+            return blame(Operand::weights, i + std::countr_one(valid));
+        }
+    }
+}
+
+template <class T>
+void Tile<T>::expect(const View& view) {
+    if (streams_used_ == streams_.size() || view.is_constant()) return;
+    const Index ahead = begin_ + 2 * capacity_;
+    if (ahead < rows_.count)
+        streams_[streams_used_++] = {view.run_at(ahead).data, view.row_stride()};
+}
+
+template <class T>
+template <class Value>
+const Value* Tile<T>::read_as(const View& view) {
+    expect(view);
+    const Index padded = round_up(size_, kLanes<T>);
+    if (padded == size_) {
+        if (const Value* values = in_place<Value>(view, begin_, size_)) return values;
+    }
+    auto* values = column<Value>();
+    read_rows(view, begin_, size_, values);
+    std::fill(values + size_, values + padded, Value{values[size_ - 1]});
+    return values;
+}
+
+template <class T>
+const T* Tile<T>::read(const View& view) {
+    return read_as<T>(view);
+}
+
+template <class T>
+const T* Tile<T>::truth() {
+    if (truth_ == nullptr) truth_ = read(rows_.truth);
+    return truth_;
+}
+
+template <class T>
+const T* Tile<T>::constant(T value) {
+    return derive([=] { return value; });
+}
+
+template <class T>
+T* Tile<T>::output(const View& view) {
+    T* values = view && size_ % kLanes<T> == 0 ? in_place<T>(view, begin_, size_) : nullptr;
+    if (values == nullptr) return column();
+    expect(view);
+    return values;
+}
+
+template <class T>
+void Tile<T>::write(const View& view, const T* values) {
+    if (view && values != in_place<T>(view, begin_, size_)) write_rows(values, view, begin_, size_);
+}
+
+template <class T>
+const T* Tile<T>::require_indices(Operand operand, const T* values, Index limit) {
+    T* indices = column();
+    const Vec<T> end(static_cast<T>(limit));
+    each([=, this](Index i) POPRISK_LAMBDA {
+        const Vec<T> value = load(values + i);
+        const Mask<T> valid = (value >= T{0}) & (value < end) & (rounded(value) == value);
+        require(operand, i, valid);
+        store(indices + i, keep(valid, value));
+    });
+    return indices;
+}
+
+template <class T>
+void Tile<T>::add_weight(const T* mass) {
+    if (mass != nullptr) {
+        weight_.add(begin_, mass, weights_, size_);
+    } else if (weights_ != nullptr) {
+        weight_.add(begin_, weights_, nullptr, size_);
+    } else {
+        totals_.weight += static_cast<double>(size_);
+    }
+}
+
+template <class T>
+void Tile<T>::write_weighted(const View& view, const T* values) {
+    if (!view) return;
+    if (weights_ == nullptr) return write_rows(values, view, begin_, size_);
+    auto* weighted = column<double>();
+    for (Index i = 0; i < size_; i += kLanes<double>) {
+        store(weighted + i, weigh(load(weights_ + i), load_wide(values + i)));
+    }
+    write_rows(weighted, view, begin_, size_);
+}
+
+template <class T>
+const T* Tile<T>::scaled_weights(double scale) {
+    if (weights_ == nullptr) return constant(static_cast<T>(scale));
+    T* scaled = column();
+    const double* weights = weights_;
+    const Index padded = round_up(size_, kLanes<T>);
+    for (Index i = 0; i < padded; ++i) scaled[i] = static_cast<T>(weights[i] * scale);
+    return scaled;
+}
+
+template <class T>
+Totals Tile<T>::totals() {
+    Totals totals = totals_;
+    for (int slot = 0; slot < Totals::kSums; ++slot) totals.sums[slot] += sums_[slot].total();
+    totals.weight += weight_.total();
+    return totals;
+}
+
+template class Tile<float>;
+template class Tile<double>;
+
+}  // namespace poprisk::inline POPRISK_ISA

@@ -1,0 +1,146 @@
+#include "simd/transfer.hpp"
+
+#include <algorithm>
+
+#include "simd/transpose.hpp"
+
+namespace poprisk::inline POPRISK_ISA {
+namespace {
+
+constexpr Index kShortRun = 32;
+constexpr Index kLinesAhead = 8;
+
+// One run of rows as lines along the axis that is closer together in memory.
+template <class T>
+struct Lines {
+    Lines(const View& view, Index rows, Index classes, Block<T> block, Index position)
+        : count(is_class_major(view) ? classes : rows),
+          length(is_class_major(view) ? rows : classes),
+          pitch(is_class_major(view) ? view.class_stride : view.row_stride()),
+          stride(is_class_major(view) ? view.row_stride() : view.class_stride),
+          same_order(is_class_major(view) == block.classes_apart),
+          tile(block.data + position * (block.classes_apart ? 1 : block.stride)) {}
+
+    [[nodiscard]] bool native(const View& view, const char* address) const {
+        return stride == sizeof(T) && is_native<T>(view, address, pitch);
+    }
+
+    // Calls move(offset in bytes, position in the tile, values) as few times as layout allows.
+    template <class Move>
+    void for_each(Index tile_stride, Move move) const {
+        if (pitch == length * stride && tile_stride == length) return move(0, 0, count * length);
+        for (Index line = 0; line < count; ++line) move(line * pitch, line * tile_stride, length);
+    }
+
+    Index count;
+    Index length;
+    Index pitch;
+    Index stride;
+    bool same_order;
+    T* tile;
+};
+
+template <class T>
+void widen_lines(const View& view, const char* source, const Lines<T>& lines, T* target,
+                 Index target_stride) {
+    // The hardware cannot foresee short lines that lie far apart.
+    const Index bytes = lines.length * lines.stride;
+    const bool scattered = lines.pitch > 4 * bytes && bytes <= 16 * kCacheLine;
+    lines.for_each(target_stride, [&](Index offset, Index position, Index count) {
+        for (Index byte = 0; scattered && byte < bytes + kCacheLine; byte += kCacheLine) {
+            __builtin_prefetch(source + offset + kLinesAhead * lines.pitch + byte);
+        }
+        widen(view, source + offset, lines.stride, count, target + position);
+    });
+}
+
+}  // namespace
+
+template <class T>
+void read_rows(const View& view, Index begin, Index count, T* target, Index class_index) {
+    const Index shift = class_index * view.class_stride;
+    if (!view.is_one_run() && view.run_length() < kShortRun) {
+        std::array<Index, kTileRows> offsets;
+        view.offsets(begin, count, offsets.data());
+        return gather(view, view.data + shift, offsets.data(), count, target);
+    }
+    view.for_each_run(begin, count, [&](const char* source, Index position, Index length) {
+        widen(view, source + shift, view.row_stride(), length, target + position);
+    });
+}
+
+template <class T>
+void write_rows(const T* source, const View& view, Index begin, Index count) {
+    view.for_each_run(begin, count, [&](char* target, Index position, Index length) {
+        narrow(source + position, length, view, target, view.row_stride());
+    });
+}
+
+template <class T>
+void read_at(const View& view, const Index* rows, Index count, T* target) {
+    std::array<Index, kTileRows> offsets;
+    for (Index i = 0; i < count; ++i) {
+        offsets[i] = view.run_at(rows[i]).data - view.data;
+        __builtin_prefetch(view.data + offsets[i]);
+    }
+    gather(view, view.data, offsets.data(), count, target);
+}
+
+template <class T>
+void read_block(const View& view, Index begin, Index rows, Index classes, Block<T> target) {
+    if (target.classes_apart && !view.is_one_run() && view.run_length() < kLanes<T>) {
+        for (Index k = 0; k < classes; ++k)
+            read_rows(view, begin, rows, target.data + k * target.stride, k);
+        return;
+    }
+    view.for_each_run(begin, rows, [&](const char* source, Index position, Index length) {
+        const Lines<T> lines(view, length, classes, target, position);
+        if (lines.same_order) return widen_lines(view, source, lines, lines.tile, target.stride);
+        if (lines.native(view, source) && target.classes_apart) {
+            return transpose(reinterpret_cast<const T*>(source), lines.pitch / Index{sizeof(T)},
+                             lines.count, lines.length, lines.tile, target.stride);
+        }
+        Scratch scratch;
+        T* staged = scratch.take<T>(kTileRows * lines.length);
+        Lines<T> part = lines;
+        for (Index first = 0; first < lines.count; first += kTileRows) {
+            part.count = std::min(kTileRows, lines.count - first);
+            widen_lines(view, source + first * lines.pitch, part, staged, lines.length);
+            transpose(staged, lines.length, part.count, lines.length, lines.tile + first,
+                      target.stride);
+        }
+    });
+}
+
+template <class T>
+void write_block(Block<T> source, const View& view, Index begin, Index rows, Index classes) {
+    view.for_each_run(begin, rows, [&](char* target, Index position, Index length) {
+        const Lines<T> lines(view, length, classes, source, position);
+        const auto narrow_lines = [&](const T* values, Index stride) {
+            lines.for_each(stride, [&](Index offset, Index start, Index count) {
+                narrow(values + start, count, view, target + offset, lines.stride);
+            });
+        };
+        if (lines.same_order) return narrow_lines(lines.tile, source.stride);
+        if (lines.native(view, target) && source.classes_apart) {
+            return transpose(lines.tile, source.stride, lines.length, lines.count,
+                             reinterpret_cast<T*>(target), lines.pitch / Index{sizeof(T)});
+        }
+        Scratch scratch;
+        T* staged = scratch.take<T>(lines.count * lines.length);
+        transpose(lines.tile, source.stride, lines.length, lines.count, staged, lines.length);
+        narrow_lines(staged, lines.length);
+    });
+}
+
+template void read_rows(const View&, Index, Index, float*, Index);
+template void read_rows(const View&, Index, Index, double*, Index);
+template void write_rows(const float*, const View&, Index, Index);
+template void write_rows(const double*, const View&, Index, Index);
+template void read_at(const View&, const Index*, Index, double*);
+template void read_block(const View&, Index, Index, Index, Block<float>);
+template void read_block(const View&, Index, Index, Index, Block<double>);
+template void write_block(Block<float>, const View&, Index, Index, Index);
+template void write_block(Block<double>, const View&, Index, Index, Index);
+
+}  // namespace poprisk::inline POPRISK_ISA

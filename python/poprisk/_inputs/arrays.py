@@ -1,0 +1,149 @@
+"""Any array-like as a NumPy array, without a copy where its owner allows."""
+
+import math
+import numbers
+import sys
+from typing import Any
+
+import numpy as np
+
+from poprisk._types import Array, ArrayLike
+
+# NumPy has no bfloat16. A one-field record keeps the tag through slicing and broadcasting.
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
+_PLAIN = [np.dtype(code) for code in "?bBhHiIlLqQefd"]
+KERNEL_DTYPES = frozenset([*_PLAIN, *(dtype.newbyteorder() for dtype in _PLAIN), BFLOAT16])
+
+
+def as_array(source: ArrayLike, name: str) -> Array:
+    """An array of any dtype. Masked entries become missing ones."""
+    if type(source) is np.ndarray:
+        array = source
+    elif (torch := sys.modules.get("torch")) and isinstance(source, torch.Tensor):
+        if source.dtype is torch.bfloat16:
+            return source.detach().view(torch.int16).numpy(force=True).view(BFLOAT16)  # type: ignore[no-any-return]
+        return source.numpy(force=source.requires_grad or not source.is_cpu)  # type: ignore[no-any-return]
+    elif (masked := sys.modules.get("numpy.ma")) and masked.is_masked(source):
+        array = np.where(
+            source.mask, math.nan if source.dtype.kind in "biuf" else None, source.data
+        )  # type: ignore[arg-type]
+    elif _is_nullable_table(source):
+        array = source.to_numpy(FLOAT64, na_value=math.nan)
+    else:
+        try:
+            array = np.asarray(source)
+        except ValueError as error:
+            raise ValueError(f"{name} is not a rectangular array: {error}") from None
+        if array.dtype.kind in "US" and isinstance(source, (list, tuple)):
+            # NumPy would spell a NaN or a number among strings as a string.
+            array = np.array(source, dtype=object)
+    if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
+        return array.view(BFLOAT16)
+    return array
+
+
+def _is_nullable_table(source: Any) -> bool:
+    """Whether this is a pandas table of numbers that NumPy would take as objects."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(source, pandas.DataFrame):
+        return False
+    dtypes = set(source.dtypes)
+    plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    return not plain and all(dtype.kind in "biuf" for dtype in dtypes)
+
+
+def as_numbers(source: ArrayLike, name: str) -> Array:
+    """An array that the kernels can read. Missing values become NaN."""
+    if type(source) is np.ndarray and source.dtype in KERNEL_DTYPES:
+        return source
+    array = as_array(source, name)
+    if array.dtype in KERNEL_DTYPES:
+        return array
+    if array.dtype.kind == "f" or array.dtype.name.startswith("float8"):
+        return array.astype(FLOAT64)
+    if array.dtype.kind != "O":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}; convert it first")
+    items = array.ravel().tolist()
+    if array.ndim == 1 and items and isinstance(items[0], (list, np.ndarray)):
+        return as_numbers(items, name)  # a column that holds one vector per row
+    for position, item in enumerate(items):
+        if is_missing(item):
+            items[position] = math.nan
+        elif not is_number(item):
+            if array.ndim == 0:
+                raise TypeError(f"{name} must be an array of numbers, not {type(item).__name__}")
+            raise TypeError(
+                f"{name} holds {item!r} at {row_text(position, array.shape)}; "
+                "it must hold real numbers, so convert it first"
+            )
+    values = np.array(items)
+    return (values if values.dtype in KERNEL_DTYPES else values.astype(FLOAT64)).reshape(
+        array.shape
+    )
+
+
+def is_number(item: object) -> bool:
+    return isinstance(item, (numbers.Number, np.bool_)) and not isinstance(
+        item, (complex, np.complexfloating)
+    )
+
+
+def is_missing(item: Any) -> bool:
+    """None, NaN, NaT or pandas' NA."""
+    if item is None or type(item).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(item, (float, np.floating, np.datetime64, np.timedelta64)) and bool(
+        item != item
+    )
+
+
+def row_text(row: int, shape: tuple[int, ...]) -> str:
+    """How messages name a row, given its flat position."""
+    return (
+        f"row {tuple(map(int, np.unravel_index(row, shape)))}" if len(shape) > 1 else f"row {row}"
+    )
+
+
+def result_dtype(array: Array) -> np.dtype[Any]:
+    """float32 for float32 and half input, else float64."""
+    dtype = array.dtype
+    return FLOAT32 if dtype is FLOAT32 or (dtype.kind in "fV" and dtype.itemsize <= 4) else FLOAT64
+
+
+def widened(array: Array) -> Array:
+    """The array, with bfloat16 as the float32 that NumPy can compute on."""
+    if array.dtype != BFLOAT16:
+        return array
+    return np.asarray(array["bfloat16"].astype(np.uint32) << 16).view(FLOAT32)
+
+
+def at_precision(values: ArrayLike, dtype: np.dtype[Any]) -> Array:
+    """Thresholds or edges as float64, rounded to the precision of floating-point predictions."""
+    exact = np.asarray(values, FLOAT64)
+    if dtype == BFLOAT16:
+        unit = np.ldexp(1.0, np.maximum(np.frexp(exact)[1], -125) - 8)
+        return np.asarray(np.rint(exact / unit) * unit)
+    if dtype.kind != "f" or dtype.itemsize == 8:
+        return exact
+    with np.errstate(over="ignore"):
+        return exact.astype(dtype).astype(FLOAT64)
+
+
+def check_indexes(**sources: ArrayLike) -> None:
+    """Raise if pandas arguments carry different indexes, since rows pair by position."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None:
+        return
+    first = None
+    for name, source in sources.items():
+        if source is None or not isinstance(source, (pandas.Series, pandas.DataFrame)):
+            continue
+        if first is None:
+            first = name, source.index
+        elif len(source.index) == len(first[1]) and not source.index.equals(first[1]):
+            raise ValueError(
+                f"{first[0]} and {name} have different pandas indexes, and rows pair by position; "
+                "align them with .reindex(), or pass .to_numpy() if the order is right"
+            )

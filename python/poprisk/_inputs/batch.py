@@ -1,0 +1,64 @@
+"""What a kernel is given."""
+
+from typing import Any, NamedTuple
+
+from poprisk._inputs.arrays import as_numbers
+from poprisk._inputs.labels import Labels
+from poprisk._types import Array, ArrayLike
+
+
+class Batch(NamedTuple):
+    """Truth, predictions and weights whose shapes agree. Their values are not checked yet.
+
+    The bindings read the fields up to `wide` by position.
+    """
+
+    truth: Array | None
+    values: Array
+    kind: str  # "logits", "probs", "scores", "predicted" or "mean"
+    axis: int | None  # of the classes; None where each value is a row, as in a binary problem
+    weights: Array | None  # in the rows' shape or a prefix of it
+    ignore: float | None  # the truth of the rows to leave out
+    positive: float | None  # the positive label; None for 1, against 0 or -1
+    complement: Array | None  # the negative column, where binary predictions came as two
+    wide: bool  # compute in float64 whatever the predictions are
+    shape: tuple[int, ...]  # of the rows
+    labels: Labels | None  # the truth as the user gave it
+    classes: list[Any] | None = None
+    predicted: Labels | None = None  # hard predictions as the user gave them
+    columns: tuple[int, int] | None = None  # of two columns: their axis, and the positive one
+
+
+def one_of(**given: ArrayLike) -> tuple[str, ArrayLike]:
+    """The name and value of the one argument that is not None."""
+    chosen = None
+    for item in given.items():
+        if item[1] is not None:
+            if chosen is not None:
+                raise TypeError(f"pass {chosen[0]}= or {item[0]}=, not both")
+            chosen = item
+    if chosen is None:
+        raise TypeError(f"pass one of {', '.join(f'{name}=' for name in given)}")
+    return chosen
+
+
+def per_row(array: Array, name: str, shape: tuple[int, ...]) -> Array:
+    """An array in the rows' shape or a prefix of it. Trailing axes of length 1 do not count."""
+    given = array.shape
+    while array.shape != shape[: array.ndim]:
+        if array.shape[-1] != 1 or (array.ndim == 1 and len(shape) > 0):
+            raise ValueError(
+                f"{name} has shape {given}, but the rows have shape {shape}; "
+                "give one value per row, or per position of the leading axes"
+            )
+        array = array[..., 0]
+    return array
+
+
+def as_weights(weights: ArrayLike, shape: tuple[int, ...]) -> Array | None:
+    return None if weights is None else per_row(as_numbers(weights, "weights"), "weights", shape)
+
+
+def check_not_empty(array: Array, name: str) -> None:
+    if not array.size:
+        raise ValueError(f"{name} has shape {array.shape}, so there are no rows to evaluate")

@@ -1,0 +1,196 @@
+"""Labels as the numbers that kernels read."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from poprisk._inputs.arrays import (
+    KERNEL_DTYPES,
+    as_array,
+    as_numbers,
+    is_missing,
+    is_number,
+    widened,
+)
+from poprisk._inputs.factorize import Factors, dictionary_of, factorize
+from poprisk._types import Array, ArrayLike, Label
+
+IGNORED = -2.0
+_EXACT_IN_FLOAT32 = 2**24
+
+
+class Labels(NamedTuple):
+    """Labels as given: numbers, or codes into `names`. `argument` is what the user called them."""
+
+    array: Array
+    names: list[Any] | None
+    argument: str
+
+    def factors(self) -> Factors:
+        if self.names is None:
+            return factorize(self.array, self.argument)
+        return Factors(self.array, self.names)
+
+    def at(self, row: int) -> Any:
+        """The label at a flat position; None if it is missing."""
+        value = widened(self.array.flat[row : row + 1]).item()
+        if self.names is not None:
+            return self.names[value] if value >= 0 else None
+        return None if is_missing(value) else value
+
+
+def as_labels(source: ArrayLike, argument: str) -> Labels:
+    """Labels from any array-like. Numbers stay numbers, whatever holds them."""
+    if type(source) is np.ndarray and source.dtype in KERNEL_DTYPES:
+        return Labels(source, None, argument)
+    factors = dictionary_of(source)
+    if factors is None:
+        array = as_array(source, argument)
+        holds_rows = array.dtype.kind == "O" and (
+            array.ndim == 0 or (array.size and isinstance(array.flat[0], (list, np.ndarray)))
+        )
+        if (
+            array.dtype in KERNEL_DTYPES
+            or array.dtype.kind in "fcV"
+            or (holds_rows and not isinstance(source, str))
+        ):
+            return Labels(as_numbers(array, argument), None, argument)
+        factors = factorize(array, argument)
+    if not all(is_number(name) and abs(name) < 2**53 for name in factors.names):
+        return Labels(*factors, argument)
+    return Labels(
+        np.array([*factors.names, math.nan], np.float64)[factors.codes, ...], None, argument
+    )
+
+
+def as_classes(classes: ArrayLike) -> list[Any]:
+    """The `classes=` argument as a list of distinct labels."""
+    array = as_array(classes, "classes")
+    if array.ndim != 1:
+        raise ValueError("classes must be a sequence of labels, in the order of the columns")
+    codes, names = factorize(array, "classes")
+    if len(names) != len(array):
+        raise ValueError("classes holds a missing or repeated label; name each column once")
+    return [names[code] for code in codes]
+
+
+def is_kernel_label(label: Any) -> bool:
+    """Whether a kernel can compare labels with this one exactly."""
+    return is_number(label) and abs(label) < _EXACT_IN_FLOAT32 and label == int(label)
+
+
+def encode(
+    columns: Sequence[Labels], classes: list[Any] | None, ignore: Label | None
+) -> tuple[list[Array], dict[Any, int]]:
+    """Code several columns alike, and return them with the code of each label.
+
+    The codes are positions in `classes`, or else count up as labels appear. `ignore` becomes
+    `IGNORED` in the first column; a missing or unknown label becomes NaN, for a kernel to report.
+    """
+    vocabulary = {label: code for code, label in enumerate(classes or ())}
+    coded = []
+    for column in columns:
+        codes, names = column.factors()
+        ignored = [not coded and ignore is not None and name == ignore for name in names]
+        if classes is None:
+            for name, skipped in zip(names, ignored, strict=True):
+                if not skipped:
+                    vocabulary.setdefault(name, len(vocabulary))
+        table = [
+            IGNORED if skipped else vocabulary.get(name, math.nan)
+            for name, skipped in zip(names, ignored, strict=True)
+        ]
+        dtype = np.float32 if len(vocabulary) < _EXACT_IN_FLOAT32 else np.float64
+        coded.append(np.asarray(np.array([*table, math.nan], dtype).take(codes)))
+    return coded, vocabulary
+
+
+class Coded(NamedTuple):
+    """Columns of labels for a kernel, with the values that mean ignored and positive in them."""
+
+    columns: list[Array]
+    ignore: float | None
+    positive: float | None
+
+
+def _are_plain(columns: Sequence[Labels], classes: list[Any] | None, ignore: Label | None) -> bool:
+    return (
+        classes is None
+        and all(c.names is None for c in columns)
+        and (ignore is None or is_number(ignore))
+    )
+
+
+def _plain(columns: Sequence[Labels], ignore: Any, positive: Any) -> Coded:
+    return Coded(
+        [column.array for column in columns],
+        None if ignore is None else float(ignore),
+        None if positive is None else float(positive),
+    )
+
+
+def code_binary(
+    columns: Sequence[Labels],
+    classes: list[Any] | None,
+    pos_label: Label | None,
+    ignore: Label | None,
+) -> Coded:
+    """Code binary labels. Whether there are just two is left to the kernel's pass."""
+    if _are_plain(columns, classes, ignore) and (pos_label is None or is_kernel_label(pos_label)):
+        return _plain(columns, ignore, pos_label)
+    if classes is not None:
+        if len(classes) != 2:
+            raise ValueError(f"classes names {len(classes)} labels, but the predictions are binary")
+        if pos_label is None:
+            pos_label = classes[1]
+        elif pos_label not in classes:
+            raise ValueError(f"pos_label {pos_label!r} is not one of classes {classes!r}")
+    coded, vocabulary = encode(columns, classes, ignore)
+    if pos_label is None:
+        if not (vocabulary.keys() <= {0, 1} or vocabulary.keys() <= {-1, 1}):
+            raise ValueError(
+                f"{columns[0].argument} holds the labels {listing(list(vocabulary))}; "
+                "say which is positive with pos_label=, or give classes="
+            )
+        pos_label = 1
+    # Above every code, an absent positive label leaves the other ones negative.
+    return Coded(
+        coded, None if ignore is None else IGNORED, vocabulary.get(pos_label, len(vocabulary) + 2)
+    )
+
+
+def code_multiclass(
+    columns: Sequence[Labels], classes: list[Any] | None, ignore: Label | None
+) -> Coded:
+    """Code labels as positions in `classes`; without it, numbers stay and names count up."""
+    if _are_plain(columns, classes, ignore):
+        return _plain(columns, ignore, None)
+    return Coded(encode(columns, classes, ignore)[0], None if ignore is None else IGNORED, None)
+
+
+def positive_column(
+    labels: Labels, classes: list[Any] | None, pos_label: Any, ignore: Label | None
+) -> int:
+    """Which of two columns of predictions is the positive one."""
+    if pos_label is None:
+        return 1
+    if classes is not None:
+        return classes.index(pos_label)
+    others = [name for name in labels.factors().names if name != pos_label and name != ignore]
+    if pos_label in (0, -1) and set(others) <= {1}:
+        return 0
+    # Sorted columns, as scikit-learn's, and "the second column" agree only on the larger label.
+    comparable = all(is_number(other) == is_number(pos_label) for other in others)
+    if (pos_label == 1 or others) and comparable and all(other < pos_label for other in others):
+        return 1
+    raise ValueError(
+        f"it is unclear which of the two columns belongs to pos_label {pos_label!r}; "
+        "give their order with classes=, or pass that column alone"
+    )
+
+
+def listing(labels: list[Any], most: int = 5) -> str:
+    """The first few labels, for a message."""
+    return ", ".join(map(repr, labels[:most])) + (", ..." if len(labels) > most else "")

@@ -1,0 +1,52 @@
+"""Checks of scalar options."""
+
+import math
+import operator
+from collections.abc import Collection
+from typing import Any
+
+
+def real_number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a float in [low, high]."""
+    if (
+        isinstance(value, (str, bytes))
+        or not hasattr(value, "__float__")
+        or getattr(value, "ndim", 0)
+    ):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    number = float(value)
+    if not low <= number <= high:
+        raise ValueError(f"{name} is {value!r}; it must be in [{low:g}, {high:g}]")
+    return number
+
+
+def positive_number(value: Any, name: str) -> float:
+    """`value` as a finite float above 0."""
+    number = real_number(value, name)
+    if not 0 < number < math.inf:
+        raise ValueError(f"{name} is {value!r}; it must be finite and above 0")
+    return number
+
+
+def whole_number(value: Any, name: str, low: int, high: int) -> int:
+    """`value` as an int in [low, high]."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+    if not low <= number <= high:
+        raise ValueError(f"{name} is {number}; it must be from {low:,} to {high:,}")
+    return number
+
+
+def axis_index(axis: Any, dims: int) -> int:
+    """`axis` counted from the front."""
+    if axis == -1:
+        return dims - 1
+    return whole_number(axis, "axis", -dims, dims - 1) % dims
+
+
+def check_choice(value: object, name: str, choices: Collection[str | None]) -> None:
+    """Raise unless `value` is one of `choices`."""
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} is {value!r}; choose from {', '.join(map(repr, choices))}")
