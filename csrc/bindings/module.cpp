@@ -9,4 +9,9 @@ PYBIND11_MODULE(_core, module) {
     poprisk::register_losses(module);
     poprisk::register_counting(module);
     poprisk::register_ranking(module);
+    poprisk::register_calibration(module);
+    poprisk::register_calibrators(module);
+    poprisk::register_populations(module);
+    poprisk::register_resampling(module);
+    poprisk::register_streaming(module);
 }

@@ -67,12 +67,17 @@ public:
         if (complement != nullptr) q_ = choose(p_ > T{0.5}, load(complement + i), q_);
     }
 
+    // That of the negative class where the mask is set, else of the positive.
+    [[nodiscard]] POPRISK_INLINE Vec<T> of(Mask<T> negative) const {
+        return choose(negative, q_, p_);
+    }
+
     [[nodiscard]] POPRISK_INLINE Vec<T> cross_entropy(Vec<T> on, Vec<T> off,
                                                       CostLimits<T> limit) const {
         const Mask<T> is_off = on == T{0};
         const Vec<T> lost = complement_error(p_);
         if (all_lanes(is_off | (off == T{0}))) {
-            return weigh(on + off, limit(T{0} - keep(is_off, lost) - log(choose(is_off, q_, p_))));
+            return weigh(on + off, limit(T{0} - keep(is_off, lost) - log(of(is_off))));
         }
         return weigh(on, limit(T{0} - log(p_))) + weigh(off, limit(T{0} - lost - log(q_)));
     }

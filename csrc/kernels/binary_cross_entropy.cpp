@@ -53,10 +53,31 @@ void losses_and_gradient(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T>
     }
 }
 
+// A sum of logs is the log of a product, which takes one log for several rows. That is exact
+// enough unless the product underflows or the losses are tiny, and then this gives false.
+template <class T>
+bool add_by_products(Tile<T>& tile, const T* truth, BinaryPredictions<T> predictions, T clip) {
+    constexpr Index kRows = 8 * kLanes<T>;
+    constexpr T kMinMeanLoss = sizeof(T) == 4 ? 3e-2 : 1e-3;
+    if (tile.size() % kRows != 0) return false;
+    Vec<T> total(0);
+    Vec<T> product(1);
+    tile.template each<true>([&](Index i) POPRISK_LAMBDA {
+        const Probability<T> p(predictions.values, predictions.complement, i);
+        product *= at_most(at_least(p.of(load(truth + i) == T{0}), Vec<T>(clip)), Vec<T>(1 - clip));
+        if ((i + kLanes<T>) % kRows != 0) return;
+        total -= log(keep(product >= std::numeric_limits<T>::min(), product));
+        product = Vec<T>(1);
+    });
+    const T sum = sum_of_lanes(total);
+    if (!(sum >= kMinMeanLoss * static_cast<T>(tile.size()) && sum < kInf<T>)) return false;
+    tile.direct_totals().sums[0] += sum;
+    return true;
+}
+
 template <class T>
 const T* losses_of(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> shares,
-                   CostLimits<T> limit, const T* truth) {
-    const BinaryPredictions<T> predictions = binary_predictions(tile, job.batch);
+                   CostLimits<T> limit, const T* truth, BinaryPredictions<T> predictions) {
     T* losses = tile.column();
     const auto fill = [&](auto loss) POPRISK_LAMBDA {
         tile.template each<true>([=](Index i) POPRISK_LAMBDA {
@@ -89,6 +110,8 @@ const T* losses_of(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> share
 template <>
 Totals run<kIsa>(const BinaryCrossEntropy& job) {
     const Coding coding = coding_of(job.batch, job.batch.rows.truth, true);
+    const bool plain_sum = job.batch.kind == Kind::probs && !job.losses &&
+                           job.class_weights == nullptr && job.smoothing == 0;
     return for_each_chunk(job.batch.rows, [&]<class T>(Tile<T>& tile) {
         const Shares<T> shares(job);
         const CostLimits<T> limit(job.clip);
@@ -97,8 +120,13 @@ Totals run<kIsa>(const BinaryCrossEntropy& job) {
             tile.add_weight(job.class_weights == nullptr
                                 ? nullptr
                                 : tile.derive([&](Vec<T> y) { return shares.mass(y); }, truth));
-            if (!job.weigh_only)
-                tile.add_loss(losses_of(tile, job, shares, limit, truth), job.losses);
+            if (job.weigh_only) continue;
+            const BinaryPredictions<T> predictions = binary_predictions(tile, job.batch);
+            const bool hard = tile.weights() == nullptr && !tile.direct_totals().fractional_truth;
+            if (plain_sum && hard &&
+                add_by_products(tile, truth, predictions, static_cast<T>(job.clip)))
+                continue;
+            tile.add_loss(losses_of(tile, job, shares, limit, truth, predictions), job.losses);
         }
     });
 }

@@ -28,6 +28,7 @@ public:
         if (job_.weigh_only) return;
         if (!job_.gradient && tile_.is_absent()) return tile_.add_loss(mass_, job_.losses);
         const Panel<T> values = tile_.panel(job_.batch.values);
+        picked_ = targets_.labels == nullptr ? nullptr : tile_.pick(values, targets_.labels);
         const T* losses =
             job_.batch.kind == Kind::logits ? from_logits(values) : from_probabilities(values);
         if (job_.subtract_entropy && targets_.labels == nullptr) {
@@ -77,7 +78,7 @@ private:
                     POPRISK_LAMBDA { return weigh(share(t, weight), cost(value, from)); },
                 values, origin, targets_.shares, class_weights_);
         }
-        picked_ = tile_.pick(values, targets_.labels);
+
         const T* own =
             tile_.derive([=, kept = kept_](Vec<T> value, Vec<T> from, Vec<T> mass)
                              POPRISK_LAMBDA { return weigh(mass * kept, cost(value, from)); },
@@ -98,22 +99,47 @@ private:
         });
     }
 
-    // -log p is the gap below the peak, plus log1p(rest) for every class alike.
+    // From any origin that is one of the logits, -log p is the gap below the origin plus
+    // log1p(rest), where the rest is the sum of the other classes' exponentials.
     const T* from_logits(const Panel<T>& logits) {
-        const T* peak = peaks(tile_, logits);
-        const T* gaps =
-            charge(logits, peak, [](Vec<T> z, Vec<T> top) POPRISK_LAMBDA { return top - z; });
-        // From here on the logits may be overwritten.
         const Panel<T> gradient = job_.gradient ? tile_.output_panel(job_.gradient) : Panel<T>{};
-        const T* rest = rests_of(tile_, logits, peak, job_.gradient ? &gradient : nullptr);
-        if (job_.gradient) write_gradient(gradient, peak, rest);
+        const Panel<T>* exponentials = job_.gradient ? &gradient : nullptr;
+        const bool in_place = job_.gradient && gradient.data == logits.data;
+        const T* rest =
+            picked_ != nullptr && !in_place ? rests_from_label(logits, exponentials) : nullptr;
+        const T* origin = rest != nullptr ? picked_ : peaks(tile_, logits);
+        const T* gaps =
+            charge(logits, origin, [](Vec<T> z, Vec<T> from) POPRISK_LAMBDA { return from - z; });
+        if (rest == nullptr) rest = rests_of(tile_, logits, origin, exponentials);
+        if (job_.gradient) write_gradient(gradient, origin, rest);
         return tile_.derive([total = total_share()](Vec<T> gap, Vec<T> others, Vec<T> mass)
                                 POPRISK_LAMBDA { return mul_add(total(mass), log1p(others), gap); },
                             gaps, rest, mass_);
     }
 
+    // With the label's logit as the origin, one pass is enough. Null if that would overflow, as
+    // it also does on bad input; the peak is the origin then.
+    const T* rests_from_label(const Panel<T>& logits, const Panel<T>* exponentials) {
+        const auto term = [](Vec<T> z, Vec<T> own, Vec<T> limit) POPRISK_LAMBDA {
+            return exp_scaled<kLiftBits>(at_most(z - own, limit));
+        };
+        const auto kept_term = [=](Vec<T> z, Vec<T> own, Vec<T> limit) POPRISK_LAMBDA {
+            const Vec<T> value = term(z, own, limit).value();
+            return std::array{value, value};
+        };
+        const GapLimit<T> limit{targets_.labels};
+        const T* lifted =
+            exponentials == nullptr
+                ? tile_.template sum<true>(term, logits, picked_, limit)
+                : tile_.template map<true>(*exponentials, kept_term, logits, picked_, limit);
+        constexpr T kMaxRest = 1e13;  // just under exp(kMaxGap)
+        if (!tile_.holds_throughout([](Vec<T> sum) { return sum < kMaxRest * kLift<T>; }, lifted))
+            return nullptr;
+        return tile_.derive([](Vec<T> sum) { return sum * (1 / kLift<T>); }, lifted);
+    }
+
     // Turns lifted exponentials into scale * (total share * p - share).
-    void write_gradient(const Panel<T>& gradient, const T* peak, const T* rest) {
+    void write_gradient(const Panel<T>& gradient, const T* origin, const T* rest) {
         const T* scale = tile_.scaled_weights(job_.gradient_scale);
         const T* factor = tile_.derive(
             [total = total_share()](Vec<T> by, Vec<T> others, Vec<T> mass) {
@@ -137,14 +163,14 @@ private:
         }
         // At the label, 1 - p comes from the other classes, so it stays exact when tiny.
         const auto at_label = [kept = kept_, spread = spread_, total = spread_total_](
-                                  Vec<T> z, Vec<T> top, Vec<T> others, Vec<T> by, Vec<T> mass) {
-            const Vec<T> own = exp_nonpositive(z - top);
+                                  Vec<T> z, Vec<T> from, Vec<T> others, Vec<T> by, Vec<T> mass) {
+            const Vec<T> own = exp_nonpositive(z - from);
             const Vec<T> missed = others + (T{1} - own);
             return weigh(by,
                          (own * total - mass * kept * missed) / (others + T{1}) - mass * spread);
         };
         tile_.poke(gradient, targets_.labels,
-                   tile_.derive(at_label, picked_, peak, rest, scale, mass_));
+                   tile_.derive(at_label, picked_, origin, rest, scale, mass_));
         tile_.write_panel(gradient);
     }
 

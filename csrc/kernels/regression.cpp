@@ -7,26 +7,44 @@
 namespace poprisk {
 namespace {
 
-// A spread, in the terms that the losses need.
-template <class T>
+// A spread, in the terms that the losses need. The compiler drops those that a loss leaves unused.
+template <Spread kKind, class T>
 struct Scale {
+    POPRISK_INLINE explicit Scale(Vec<T> given) : spread(given) {
+        if constexpr (kKind == Spread::var) {
+            inverse_std = T{1} / square_root(spread);
+            log_std = log(spread) * T{0.5};
+            slope = T{0.5} / spread;
+        } else if constexpr (kKind == Spread::std) {
+            slope = inverse_std = T{1} / spread;
+            log_std = log(spread);
+        } else {
+            inverse_std = exp(spread * T{-0.5});
+            log_std = spread * T{0.5};
+            slope = Vec<T>(0.5);
+        }
+    }
+
+    // error / var, and error^2 / var
+    [[nodiscard]] POPRISK_INLINE std::array<Vec<T>, 2> standardise(Vec<T> error) const {
+        if constexpr (kKind == Spread::var) {
+            return {error / spread, error / spread * error};
+        } else {
+            const Vec<T> z = weigh(error, inverse_std);
+            return {weigh(z, inverse_std), z * z};
+        }
+    }
+
+    [[nodiscard]] POPRISK_INLINE Vec<T> nll(Vec<T> squared) const {
+        constexpr auto kHalfLogTau = static_cast<T>(0.91893853320467274178);
+        return mul_add(squared, Vec<T>(0.5), log_std + kHalfLogTau);
+    }
+
+    Vec<T> spread;
     Vec<T> inverse_std;
     Vec<T> log_std;
     Vec<T> slope;  // of log_std in the spread
 };
-
-template <Spread kKind, class T>
-POPRISK_INLINE Scale<T> scale_of(Vec<T> spread) {
-    if constexpr (kKind == Spread::var) {
-        const Vec<T> inverse = T{1} / square_root(spread);
-        return {inverse, log(spread) * T{0.5}, inverse * inverse * T{0.5}};
-    } else if constexpr (kKind == Spread::std) {
-        const Vec<T> inverse = T{1} / spread;
-        return {inverse, log(spread), inverse};
-    } else {
-        return {exp(spread * T{-0.5}), spread * T{0.5}, Vec<T>(0.5)};
-    }
-}
 
 template <class T>
 class RegressionRows {
@@ -79,13 +97,10 @@ private:
     const T* gaussian_losses() {
         if (!job_.spread.is_constant()) {
             return losses_given([spread = spread_](Index i)
-                                    POPRISK_LAMBDA { return scale_of<kKind>(load(spread + i)); });
+                                    POPRISK_LAMBDA { return Scale<kKind, T>(load(spread + i)); });
         }
-        return losses_given_one(scale_of<kKind>(load(spread_)));
-    }
-
-    const T* losses_given_one(Scale<T> scale) {
-        return losses_given([=](Index) POPRISK_LAMBDA { return scale; });
+        return losses_given([scale = Scale<kKind, T>(load(spread_))](Index)
+                                POPRISK_LAMBDA { return scale; });
     }
 
     template <class ScaleAt>
@@ -93,10 +108,6 @@ private:
         T* losses = tile_.column();
         const auto error_at = [y = truth_, mean = mean_](Index i)
                                   POPRISK_LAMBDA { return load(mean + i) - load(y + i); };
-        const auto nll = [](Vec<T> z, const Scale<T>& scale) POPRISK_LAMBDA {
-            constexpr auto kHalfLogTau = static_cast<T>(0.91893853320467274178);
-            return mul_add(z * T{0.5}, z, scale.log_std + kHalfLogTau);
-        };
         if (job_.loss == RegressionLoss::crps) {
             tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
                 const Vec<T> inverse_std = scale_at(i).inverse_std;
@@ -111,19 +122,19 @@ private:
             blame_spread();
         } else if (!job_.mean_gradient) {
             tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
-                const Scale<T> scale = scale_at(i);
-                store(losses + i, nll(weigh(error_at(i), scale.inverse_std), scale));
+                const auto scale = scale_at(i);
+                store(losses + i, scale.nll(scale.standardise(error_at(i))[1]));
             });
         } else {
             const T* by = tile_.scaled_weights(job_.gradient_scale);
             T* mean_gradient = tile_.output(job_.mean_gradient);
             T* slopes = tile_.column();
             tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
-                const Scale<T> scale = scale_at(i);
-                const Vec<T> z = weigh(error_at(i), scale.inverse_std);
-                store(losses + i, nll(z, scale));
-                store(mean_gradient + i, weigh(load(by + i), weigh(z, scale.inverse_std)));
-                store(slopes + i, (T{1} - z * z) * scale.slope);
+                const auto scale = scale_at(i);
+                const auto [pull, squared] = scale.standardise(error_at(i));
+                store(losses + i, scale.nll(squared));
+                store(mean_gradient + i, weigh(load(by + i), pull));
+                store(slopes + i, (T{1} - squared) * scale.slope);
             });
             tile_.write(job_.mean_gradient, mean_gradient);
             write_spread_gradient(by, slopes);

@@ -9,7 +9,8 @@ namespace {
 
 // Up to here, transposing costs less than folding the lanes of every row.
 constexpr Index kMaxAcrossClasses = 64;
-constexpr Index kPanelBytes = Index{8} << 10;
+constexpr Index kAcrossPanelBytes = Index{12} << 10;
+constexpr Index kAlongPanelBytes = Index{64} << 10;
 // Class-major input needs many rows at once to use whole cache lines.
 constexpr Index kGatheredPanelBytes = Index{1} << 20;
 constexpr Index kGatheredRows = 64;
@@ -24,7 +25,8 @@ ClassTile<T>::ClassTile(const Rows& rows, Index begin, Index end)
 template <class T>
 void ClassTile<T>::plan_for(const View& matrix) {
     const Index row_bytes = classes() * Index{sizeof(T)};
-    Index rows = std::clamp<Index>(kPanelBytes / row_bytes, 1, kTileRows);
+    Index rows = std::clamp<Index>((across_ ? kAcrossPanelBytes : kAlongPanelBytes) / row_bytes, 1,
+                                   kTileRows);
     if (across_) {
         rows =
             round_up(is_class_major(matrix) ? std::max(rows, 2 * kGatheredRows) : rows, kMaxLanes);
@@ -46,8 +48,11 @@ Panel<T> ClassTile<T>::locate(const View& matrix) {
     const Index ahead = this->begin() + this->size();
     if (ahead < this->rows_.count && upcoming_used_ < upcoming_.size() && classes() <= kHugeRow) {
         Upcoming next{matrix.run_at(ahead).data, matrix.row_stride(), matrix.class_stride};
-        // Across dense rows, one step of a pass takes a vector's worth of the next tile.
-        if (across_ && !is_class_major(matrix)) next.class_stride *= kLanes<T>;
+        if (across_ && !is_class_major(matrix)) {
+            // Any order will do, so dense rows are fetched as if each class had a share of them.
+            next.row_stride /= classes();
+            next.class_stride = next.row_stride * this->size();
+        }
         if (across_ || !is_class_major(matrix)) upcoming_[upcoming_used_++] = next;
     }
     const Run run = matrix.run_at(this->begin());
@@ -99,6 +104,25 @@ void ClassTile<T>::write_panel(const Panel<T>& panel) {
 }
 
 template <class T>
+template <class Visit>
+void ClassTile<T>::for_each_label(const Panel<T>& panel, const T* labels, Visit visit) const {
+    T* data = panel.data;
+    const Index size = this->size();
+    const Index stride = panel.stride;
+    if (!across_) {
+        for (Index row = 0; row < size; ++row)
+            visit(row, data[row * stride + static_cast<Index>(labels[row])]);
+        return;
+    }
+    // Apart from the scattered accesses, this arithmetic vectorises.
+    std::array<std::int32_t, kTileRows> offsets;
+    for (Index row = 0; row < size; ++row)
+        offsets[row] = static_cast<std::int32_t>(labels[row] * static_cast<T>(stride));
+#pragma GCC unroll 8
+    for (Index row = 0; row < size; ++row) visit(row, data[offsets[row] + row]);
+}
+
+template <class T>
 const T* ClassTile<T>::pick(const Panel<T>& panel, const T* labels) {
     T* picked = this->column();
     const Index size = this->size();
@@ -108,24 +132,13 @@ const T* ClassTile<T>::pick(const Panel<T>& panel, const T* labels) {
         gather(*panel.view, panel.address, &offset, 1, picked);
         return picked;
     }
-    const T* data = panel.data;
-    const Index row_stride = across_ ? 1 : panel.stride;
-    const Index class_stride = across_ ? panel.stride : 1;
-    for (Index row = 0; row < size; ++row) {
-        picked[row] = data[row * row_stride + static_cast<Index>(labels[row]) * class_stride];
-    }
+    for_each_label(panel, labels, [=](Index row, const T& value) { picked[row] = value; });
     return picked;
 }
 
 template <class T>
 void ClassTile<T>::poke(const Panel<T>& panel, const T* labels, const T* values) {
-    T* data = panel.data;
-    const Index size = this->size();
-    const Index row_stride = across_ ? 1 : panel.stride;
-    const Index class_stride = across_ ? panel.stride : 1;
-    for (Index row = 0; row < size; ++row) {
-        data[row * row_stride + static_cast<Index>(labels[row]) * class_stride] = values[row];
-    }
+    for_each_label(panel, labels, [=](Index row, T& value) { value = values[row]; });
 }
 
 template <class T>

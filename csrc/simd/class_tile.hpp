@@ -40,7 +40,7 @@ public:
     const T* pick(const Panel<T>& panel, const T* labels);
     void poke(const Panel<T>& panel, const T* labels, const T* values);
 
-    // A formula returns a vector, or an array of them for one column each.
+    // A formula returns a vector or a Product, or an array of vectors for one column each.
     template <bool kPrefetch = false, class Formula, class... Operands>
     auto sum(Formula formula, Operands... operands) {
         return pass<PassKind{.prefetches = kPrefetch}>({}, formula, operands...);
@@ -65,6 +65,7 @@ private:
         FunctionRef<void(Index first, Index last, Index begin, Index length, T* const* results)>;
 
     // Where the next tile of a matrix starts, and the bytes that it takes per row and per class.
+
     struct Upcoming {
         const char* data;
         Index row_stride;
@@ -77,16 +78,24 @@ private:
         return values;
     }
 
+    static POPRISK_INLINE std::array<Vec<T>, 1> as_array(Product<T> product) {
+        return {product.value()};
+    }
+
     template <class>
     using VecFor = Vec<T>;
 
-    template <PassKind kKind, std::size_t N>
-    static POPRISK_INLINE std::array<Vec<T>, N> combine(std::array<Vec<T>, N> a,
-                                                        std::array<Vec<T>, N> b) {
-        for (std::size_t j = kKind.stores ? 1 : 0; j < N; ++j) {
-            a[j] = kKind.fold == Fold::sum ? a[j] + b[j] : at_least(a[j], b[j]);
+    template <PassKind kKind, std::size_t N, class Terms>
+    static POPRISK_INLINE std::array<Vec<T>, N> combine(std::array<Vec<T>, N> folds, Terms terms) {
+        if constexpr (std::is_same_v<Terms, Product<T>>) {
+            return {mul_add(terms.left, terms.right, folds[0])};
         }
-        return a;
+        const auto values = as_array(terms);
+        for (std::size_t j = kKind.stores ? 1 : 0; j < N; ++j) {
+            folds[j] =
+                kKind.fold == Fold::sum ? folds[j] + values[j] : at_least(folds[j], values[j]);
+        }
+        return folds;
     }
 
     template <PassKind kKind, class Formula, class... Operands>
@@ -123,26 +132,51 @@ private:
     [[gnu::noinline]] void pass_across(Panel<T> target, T* const* results, Formula formula,
                                        Operands... operands) const {
         const Index count = classes();
-        const auto upcoming = upcoming_;
-        const auto fold_rows = [&](Index row, auto... cursors) POPRISK_LAMBDA {
-            const auto terms = [&](Index k) POPRISK_LAMBDA {
-                if constexpr (kKind.prefetches) {
-                    for (const Upcoming& next : upcoming) {
-                        __builtin_prefetch(next.data + row * next.row_stride +
-                                           k * next.class_stride);
-                    }
+        const Index size = this->size();
+        // Two classes at a time over all rows: long loops, with the folds kept in their columns.
+        const auto sweep = [&]<bool kFirst, Index kClasses>(Index k) POPRISK_LAMBDA {
+            std::array<T*, kFolds> columns;
+            std::copy_n(results, kFolds, columns.begin());
+            const auto upcoming = [&](const Upcoming& next)
+                                      POPRISK_LAMBDA { return next.data + k * next.class_stride; };
+            const std::array ahead{upcoming(upcoming_[0]), upcoming(upcoming_[1])};
+            const std::array step{upcoming_[0].row_stride, upcoming_[1].row_stride};
+            const std::array pitch{upcoming_[0].class_stride, upcoming_[1].class_stride};
+            const auto fold_rows = [&](Index row) POPRISK_LAMBDA {
+                const auto terms = [&](Index at) POPRISK_LAMBDA {
+                    const auto values = formula(across<T>(operands, row)(at)...);
+                    if constexpr (kKind.stores)
+                        store(target.data + at * target.stride + row, as_array(values)[0]);
+                    return values;
+                };
+                for (Index j = 0; kKind.prefetches && j < 2 * kClasses; ++j) {
+                    __builtin_prefetch(ahead[j % 2] + row * step[j % 2] + j / 2 * pitch[j % 2]);
                 }
-                const auto values = as_array(formula(cursors(k)...));
-                if constexpr (kKind.stores) store(target.data + k * target.stride + row, values[0]);
-                return values;
+                decltype(as_array(terms(k))) folds;
+                constexpr std::size_t kSkipped = folds.size() - kFolds;
+                if constexpr (kFirst) {
+                    folds = as_array(terms(k));
+                } else {
+                    for (std::size_t j = 0; j != kFolds; ++j)
+                        folds[kSkipped + j] = load(columns[j] + row);
+                    folds = combine<kKind>(folds, terms(k));
+                }
+                if constexpr (kClasses == 2) folds = combine<kKind>(folds, terms(k + 1));
+                for (std::size_t j = 0; j != kFolds; ++j)
+                    store(columns[j] + row, folds[kSkipped + j]);
             };
-            auto folds = terms(0);
-            for (Index k = 1; k < count; ++k) folds = combine<kKind>(folds, terms(k));
-            for (std::size_t j = 0; j != kFolds; ++j)
-                store(results[j] + row, folds[folds.size() - kFolds + j]);
+            if constexpr (kFirst && kKind.prefetches) {
+                this->template each<true>(fold_rows);
+            } else {
+                for (Index row = 0; row < size; row += kLanes<T>) fold_rows(row);
+            }
         };
-        this->template each<kKind.prefetches>(
-            [&](Index row) POPRISK_LAMBDA { fold_rows(row, across<T>(operands, row)...); });
+        if (count % 2 == 0) {
+            sweep.template operator()<true, 2>(0);
+        } else {
+            sweep.template operator()<true, 1>(0);
+        }
+        for (Index k = 2 - count % 2; k < count; k += 2) sweep.template operator()<false, 2>(k);
     }
 
     template <PassKind kKind, std::size_t kFolds, class Formula, class... Cursors>
@@ -151,17 +185,20 @@ private:
         constexpr Index kStep = kLanes<T>;
         T* out = kKind.stores ? target.data + segment.row * target.stride + segment.begin : nullptr;
         const auto terms = [&](Index k) POPRISK_LAMBDA {
-            const auto values = as_array(formula(cursors(k)...));
-            if constexpr (kKind.stores) store(out + k, values[0]);
+            const auto values = formula(cursors(k)...);
+            if constexpr (kKind.stores) store(out + k, as_array(values)[0]);
             return values;
         };
-        auto upcoming = upcoming_;
-        for (Upcoming& next : upcoming)
-            next.data += segment.row * next.row_stride + segment.begin * next.class_stride;
-        const auto prefetch = [&](Index first, Index count) POPRISK_LAMBDA {
-            for (Index k = 0; kKind.prefetches && k < count; k += kCacheLine / sizeof(T)) {
-                for (const Upcoming& next : upcoming)
-                    __builtin_prefetch(next.data + (first + k) * next.class_stride);
+        const auto upcoming = [&](const Upcoming& next) POPRISK_LAMBDA {
+            return next.data + segment.row * next.row_stride + segment.begin * next.class_stride;
+        };
+        const std::array ahead{upcoming(upcoming_[0]), upcoming(upcoming_[1])};
+        const std::array step{upcoming_[0].class_stride, upcoming_[1].class_stride};
+        const bool two_streams = upcoming_used_ == 2;
+        const auto prefetch = [&](Index first) POPRISK_LAMBDA {
+            for (Index k = 0; kKind.prefetches && k < 4 * kStep; k += kCacheLine / sizeof(T)) {
+                __builtin_prefetch(ahead[0] + (first + k) * step[0]);
+                if (two_streams) __builtin_prefetch(ahead[1] + (first + k) * step[1]);
             }
         };
 
@@ -177,14 +214,13 @@ private:
         }
         Index k = 0;
         for (; k + 4 * kStep <= whole; k += 4 * kStep) {
-            prefetch(k, 4 * kStep);
-            const auto first = terms(k);
-            const auto low = combine<kKind>(first, terms(k + kStep));
-            const auto third = terms(k + 2 * kStep);
-            folds = combine<kKind>(
-                folds, combine<kKind>(low, combine<kKind>(third, terms(k + 3 * kStep))));
+            prefetch(k);
+            auto four = as_array(terms(k));
+#pragma GCC unroll 3
+            for (Index j = 1; j < 4; ++j) four = combine<kKind>(four, terms(k + j * kStep));
+            folds = combine<kKind>(folds, four);
         }
-        prefetch(k, 4 * kStep);
+        prefetch(k);
         for (; k < whole; k += kStep) folds = combine<kKind>(folds, terms(k));
         if constexpr (kKind.stores) store(out + last, last_values);
         for (std::size_t j = 0; j != kFolds; ++j) {
@@ -195,6 +231,8 @@ private:
     }
 
     void fold_segments(Fold fold, T* const* results, std::size_t count, SegmentPass pass) const;
+    template <class Visit>
+    void for_each_label(const Panel<T>& panel, const T* labels, Visit visit) const;
     Panel<T> locate(const View& matrix);
     void stage(Panel<T>& panel);
 

@@ -68,14 +68,14 @@ struct Fits<double> {
         -1.5237709108199855,     1.8932190633084853};
 };
 
-template <class T, std::size_t N>
-POPRISK_INLINE Vec<T> polynomial(Vec<T> x, const std::array<double, N>& coefficients) {
-    Vec<T> value(static_cast<T>(coefficients[0]));
-#pragma GCC unroll 32
-    for (std::size_t i = 1; i < N; ++i) {
-        value = mul_add(value, x, Vec<T>(static_cast<T>(coefficients[i])));
+template <const auto& kFit, std::size_t kTerms = kFit.size(), class T>
+POPRISK_INLINE Vec<T> polynomial(Vec<T> x) {
+    constexpr auto kLowest = static_cast<T>(kFit[kTerms - 1]);
+    if constexpr (kTerms == 1) {
+        return Vec<T>(kLowest);
+    } else {
+        return mul_add(polynomial<kFit, kTerms - 1>(x), x, Vec<T>(kLowest));
     }
-    return value;
 }
 
 // Adding this rounds to a whole number and leaves it in the low bits.
@@ -98,14 +98,14 @@ POPRISK_INLINE Vec<T> exp_remainder(Vec<T> x, Vec<T> n) {
     } else {
         r = mul_add(n, Vec<T>(-Fits<T>::kLn2Low), mul_add(n, Vec<T>(-Fits<T>::kLn2High), x));
     }
-    return mul_add(polynomial(r, Fits<T>::kExp), r, Vec<T>(1));
+    return mul_add(polynomial<Fits<T>::kExp>(r), r, Vec<T>(1));
 }
 
 // log((1 + s) / (1 - s))
-template <class T, std::size_t N>
-POPRISK_INLINE Vec<T> twice_atanh(Vec<T> s, const std::array<double, N>& fit) {
+template <const auto& kFit, class T>
+POPRISK_INLINE Vec<T> twice_atanh(Vec<T> s) {
     const Vec<T> square = s * s;
-    return s * mul_add(polynomial(square, fit), square, Vec<T>(2));
+    return s * mul_add(polynomial<kFit>(square), square, Vec<T>(2));
 }
 
 // log(x) + shift * ln 2, for a positive normal x.
@@ -124,7 +124,7 @@ POPRISK_INLINE Vec<T> log_normal(Vec<T> x, Vec<T> shift) {
     const Vec<T> exponent =
         (biased | Vec<T>(kRounder<T>)) - (Vec<T>(kRounder<T> + Fits<T>::kBias) - shift);
     return mul_add(exponent, Vec<T>(std::numbers::ln2_v<T>),
-                   twice_atanh((mantissa - T{1}) / (mantissa + T{1}), Fits<T>::kLog));
+                   twice_atanh<Fits<T>::kLog>((mantissa - T{1}) / (mantissa + T{1})));
 }
 
 }  // namespace detail
@@ -135,24 +135,24 @@ constexpr int kLiftBits = 24;
 template <class T>
 constexpr T kLift = T{1 << kLiftBits};
 
-// exp(x) * 2^kBits for x <= 0: exactly 2^kBits at 0, and 0 where the result is not normal.
+// exp(x) * 2^kBits for x <= 64: exactly 2^kBits at 0, and 0 where the result is not normal.
 template <int kBits, class T>
-POPRISK_INLINE Vec<T> exp_scaled(Vec<T> x) {
+POPRISK_INLINE Product<T> exp_scaled(Vec<T> x) {
     constexpr T kOffset = detail::Fits<T>::kBias + kBits;
     constexpr T kShifter = detail::kRounder<T> + kOffset;
     x = at_least(x, Vec<T>(-kOffset * std::numbers::ln2_v<T>));
     const Vec<T> shifted = mul_add(x, Vec<T>(std::numbers::log2e_v<T>), Vec<T>(kShifter));
-    return detail::exp_remainder(x, shifted - kShifter) * detail::power_of_two(shifted);
+    return {detail::exp_remainder(x, shifted - kShifter), detail::power_of_two(shifted)};
 }
 
 template <class T>
 POPRISK_INLINE Vec<T> exp_lifted(Vec<T> x) {
-    return exp_scaled<kLiftBits>(x);
+    return exp_scaled<kLiftBits>(x).value();
 }
 
 template <class T>
 POPRISK_INLINE Vec<T> exp_nonpositive(Vec<T> x) {
-    return exp_scaled<0>(x);
+    return exp_scaled<0>(x).value();
 }
 
 // exp(x) for any x.
@@ -186,7 +186,7 @@ POPRISK_INLINE Vec<T> log(Vec<T> x) {
 // log(1 + x) for x in [0, 1].
 template <class T>
 POPRISK_INLINE Vec<T> log1p_unit(Vec<T> x) {
-    return detail::twice_atanh(x / (x + T{2}), detail::Fits<T>::kLogUnit);
+    return detail::twice_atanh<detail::Fits<T>::kLogUnit>(x / (x + T{2}));
 }
 
 // log(1 + x) for finite x >= 0.
@@ -214,7 +214,7 @@ template <class T>
 POPRISK_INLINE Vec<T> mills_ratio(Vec<T> a) {
     const Vec<T> inverse = T{1} / (a + T{4});
     return inverse *
-           detail::polynomial(mul_add(inverse, Vec<T>(-8), Vec<T>(1)), detail::Fits<T>::kMills);
+           detail::polynomial<detail::Fits<T>::kMills>(mul_add(inverse, Vec<T>(-8), Vec<T>(1)));
 }
 
 }  // namespace poprisk::inline POPRISK_ISA

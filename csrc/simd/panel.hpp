@@ -20,6 +20,18 @@ struct Segment {
 template <class T>
 using SegmentBuffer = std::array<T, kSegment>;
 
+template <class T>
+alignas(kCacheLine) inline constexpr auto kClassNumbers = [] {
+    SegmentBuffer<T> numbers{};
+    for (Index k = 0; k < kSegment; ++k) numbers[k] = static_cast<T>(k);
+    return numbers;
+}();
+
+template <class T>
+POPRISK_INLINE Vec<T> class_number(Index k) {
+    return Vec<T>(kClassNumbers<T>[k]);
+}
+
 // The tile's rows of a matrix.
 template <class T>
 struct Panel {
@@ -37,6 +49,13 @@ struct PerClass {
 };
 
 struct ClassNumber {};
+
+// kMaxGap at every class but each row's label, which has -inf.
+template <class T>
+struct GapLimit {
+    static constexpr T kMaxGap = 30;
+    const T* labels;
+};
 
 template <class T>
 POPRISK_INLINE auto across(const Panel<T>& panel, Index row) {
@@ -81,18 +100,35 @@ POPRISK_INLINE auto along(PerClass<T> operand, Segment segment, SegmentBuffer<T>
 
 template <class T>
 POPRISK_INLINE auto across(ClassNumber /*operand*/, Index /*row*/) {
-    return [](Index k) POPRISK_LAMBDA { return Vec<T>(static_cast<T>(k)); };
+    return [](Index k) POPRISK_LAMBDA { return class_number<T>(k); };
 }
 
 template <class T>
 POPRISK_INLINE auto along(ClassNumber /*operand*/, Segment segment, SegmentBuffer<T>& /*buffer*/) {
-    static constexpr auto kNumbers = [] {
-        SegmentBuffer<T> numbers{};
-        for (Index k = 0; k < kSegment; ++k) numbers[k] = static_cast<T>(k);
-        return numbers;
-    }();
     return [first = Vec<T>(static_cast<T>(segment.begin))](Index k)
-               POPRISK_LAMBDA { return first + load(&kNumbers[k]); };
+               POPRISK_LAMBDA { return first + load(&kClassNumbers<T>[k]); };
+}
+
+template <class T>
+POPRISK_INLINE auto across(GapLimit<T> operand, Index row) {
+    return [labels = load(operand.labels + row)](Index k) POPRISK_LAMBDA {
+        return choose(labels == class_number<T>(k), Vec<T>(-kInf<T>), Vec<T>(GapLimit<T>::kMaxGap));
+    };
+}
+
+// A window onto one table, which costs a load where comparing would cost arithmetic.
+template <class T>
+POPRISK_INLINE auto along(GapLimit<T> operand, Segment segment, SegmentBuffer<T>& /*buffer*/) {
+    alignas(kCacheLine) static constexpr auto kLimits = [] {
+        std::array<T, 2 * kSegment> limits{};
+        limits.fill(GapLimit<T>::kMaxGap);
+        limits[kSegment] = -kInf<T>;
+        return limits;
+    }();
+    const Index label = static_cast<Index>(operand.labels[segment.row]) - segment.begin;
+    const T* window =
+        kLimits.data() + (label >= 0 && label < segment.length ? kSegment - label : 0);
+    return [window](Index k) POPRISK_LAMBDA { return load(window + k); };
 }
 
 }  // namespace poprisk::inline POPRISK_ISA

@@ -77,8 +77,21 @@ public:
 
     template <class Condition, class... Columns>
     POPRISK_INLINE void require_all(Operand operand, Condition holds, const Columns*... columns) {
+        Mask<T> clean(true);
+        each([&](Index i) POPRISK_LAMBDA { clean = clean & holds(load(columns + i)...); });
+        if (all_lanes(clean)) return;
         each([=, this](Index i)
                  POPRISK_LAMBDA { require(operand, i, holds(load(columns + i)...)); });
+    }
+
+    // Whether holds(one vector from each of `columns`) in every row that is present.
+    template <class Condition, class... Columns>
+    POPRISK_INLINE bool holds_throughout(Condition holds, const Columns*... columns) const {
+        for (Index i = 0; i < size_; i += kLanes<T>) {
+            const unsigned broken = lanes_of(holds(load(columns + i)...)) ^ kAllLanes<T>;
+            if (broken != 0 && first_present(i, broken) >= 0) return false;
+        }
+        return true;
     }
 
     // The values that are whole numbers in [0, limit). Any other is blamed, and becomes 0.

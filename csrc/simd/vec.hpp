@@ -139,6 +139,15 @@ POPRISK_INLINE Vec<T> mul_add(Vec<T> a, Vec<T> b, Vec<T> c) {
     return xsimd::fma(a, b, c);
 }
 
+// A product not yet taken, so that a sum can fuse it with its addition.
+template <class T>
+struct Product {
+    Vec<T> left;
+    Vec<T> right;
+
+    [[nodiscard]] POPRISK_INLINE Vec<T> value() const { return left * right; }
+};
+
 template <class T>
 POPRISK_INLINE Mask<T> is_number(Vec<T> values) {
     return values == values;  // NOLINT(misc-redundant-expression)

@@ -59,6 +59,5 @@ def as_weights(weights: ArrayLike, shape: tuple[int, ...]) -> Array | None:
     return None if weights is None else per_row(as_numbers(weights, "weights"), "weights", shape)
 
 
-def check_not_empty(array: Array, name: str) -> None:
-    if not array.size:
-        raise ValueError(f"{name} has shape {array.shape}, so there are no rows to evaluate")
+def no_rows(array: Array, name: str) -> ValueError:
+    return ValueError(f"{name} has shape {array.shape}, so there are no rows to evaluate")

@@ -1,9 +1,10 @@
 """Pairing labels with predictions: binary or multiclass, decided by shape alone."""
 
 import numpy as np
+from numpy import ndarray
 
-from poprisk._inputs.arrays import as_numbers, check_indexes
-from poprisk._inputs.batch import Batch, as_weights, check_not_empty
+from poprisk._inputs.arrays import KERNEL_DTYPES, as_numbers, check_indexes
+from poprisk._inputs.batch import Batch, as_weights, no_rows
 from poprisk._inputs.labels import (
     Labels,
     as_classes,
@@ -28,7 +29,6 @@ def class_batch(
     pos_label: Label | None = None,
     ignore_index: Label | None = None,
     axis: int = -1,
-    *,
     elementwise: bool = False,
     argument: str = "y",
 ) -> Batch:
@@ -37,47 +37,43 @@ def class_batch(
     A `y` in the predictions' own shape, with two or more axes, holds a distribution per row, or
     with `elementwise` a binary label per value.
     """
-    values = as_numbers(predictions, kind)
-    labels = as_labels(y, argument)
-    truth = labels.array
-    if (truth is not y) + (values is not predictions) + (weights is not None) > 1:
-        check_indexes(**{argument: y, kind: predictions, "weights": weights})
-    check_not_empty(values, kind)
-    shape = values.shape
-    class_axis = axis_index(axis, len(shape) or 1)
-    if truth.shape == shape and (elementwise or len(shape) < 2):
-        rows, width = shape, 0
-    elif len(shape) == 0 or (len(shape) == 1 and (truth.ndim or elementwise)):
-        rows, width = shape, 0
-        labels = _fit_rows(labels, rows, len(rows), kind, shape)
+    if type(y) is type(predictions) is ndarray and {y.dtype, predictions.dtype} <= KERNEL_DTYPES:
+        truth, values, labels = y, predictions, _new(Labels, (y, None, argument))
     else:
-        rows, width = shape[:class_axis] + shape[class_axis + 1 :], shape[class_axis]
-        if truth.shape == shape and width > 1:
+        values, labels = as_numbers(predictions, kind), as_labels(y, argument)
+        truth = labels.array
+        check_indexes(**{argument: y, kind: predictions, "weights": weights})
+    shape, given = values.shape, truth.shape
+    if 0 in shape:
+        raise no_rows(values, kind)
+    if axis == -1 and shape and given == shape[:-1] and (given or not elementwise):
+        class_axis, rows, width = len(given), given, shape[-1]
+    else:
+        labels, class_axis, rows, width = _arrange(labels, kind, shape, axis, elementwise)
+        truth = labels.array
+        if truth.ndim > len(rows):
             _check_distribution(labels, pos_label, ignore_index)
+            weights, names = as_weights(weights, rows), _column_names(classes, width, kind)
             return Batch(
                 truth,
                 values,
                 kind,
                 class_axis,
-                as_weights(weights, rows),
+                weights,
                 None,
                 None,
                 None,
                 False,
                 rows,
                 labels,
-                _column_names(classes, width, kind),
+                names,
             )
-        if truth.shape != rows:
-            labels = _fit_rows(labels, rows, class_axis, kind, shape)
 
-    truth, ignore, positive = labels.array, None, None
+    ignore = positive = None
     names = None if classes is None else _column_names(classes, max(width, 2), kind)
     if weights is not None:
         weights = as_weights(weights, rows)
-    needs_coding = not (
-        labels.names is None and names is None and pos_label is None and ignore_index is None
-    )
+    needs_coding = not (labels.names is names is pos_label is ignore_index is None)
     if width > 2:
         if needs_coding:
             _check_multiclass(labels, names, pos_label, width)
@@ -138,7 +134,8 @@ def unlabelled_batch(
     values = as_numbers(predictions, kind)
     if weights is not None:
         check_indexes(**{kind: predictions, "weights": weights})
-    check_not_empty(values, kind)
+    if not values.size:
+        raise no_rows(values, kind)
     shape = values.shape
     class_axis: int | None = None
     complement = columns = None
@@ -182,7 +179,8 @@ def label_batch(
     labels, decisions = as_labels(y, "y"), as_labels(predicted, "predicted")
     if labels.array is not y or decisions.array is not predicted:
         check_indexes(y=y, predicted=predicted, weights=weights)
-    check_not_empty(decisions.array, "predicted")
+    if not decisions.array.size:
+        raise no_rows(decisions.array, "predicted")
     given = decisions.array.shape
     if given != labels.array.shape:
         if given == (*labels.array.shape, 1):
@@ -219,6 +217,22 @@ def split_columns(array: Array, axis: int, positive: int) -> tuple[Array, Array]
     """Views of the positive and of the negative one of two columns."""
     before = (slice(None),) * axis
     return array[(*before, positive, ...)], array[(*before, 1 - positive, ...)]
+
+
+def _arrange(
+    labels: Labels, kind: str, shape: tuple[int, ...], axis: int, elementwise: bool
+) -> tuple[Labels, int, tuple[int, ...], int]:
+    """The labels, the class axis, the rows' shape and the number of columns (0 without an axis)."""
+    given = labels.array.shape
+    class_axis = axis_index(axis, len(shape) or 1)
+    if given == shape and (elementwise or len(shape) < 2):
+        return labels, class_axis, shape, 0
+    if not shape or (len(shape) == 1 and (given or elementwise)):
+        return _fit_rows(labels, shape, len(shape), kind, shape), class_axis, shape, 0
+    rows, width = shape[:class_axis] + shape[class_axis + 1 :], shape[class_axis]
+    if given != shape or width == 1:
+        labels = _fit_rows(labels, rows, class_axis, kind, shape)
+    return labels, class_axis, rows, width
 
 
 def _fit_rows(

@@ -48,7 +48,9 @@ def dictionary_of(source: Any) -> Factors | None:
     """The codes of a categorical or string column, from the library that holds it."""
     library = type(source).__module__.partition(".")[0]
     if library == "pandas":
-        if getattr(source, "ndim", 0) != 1 or (source.dtype.kind != "O" and source.dtype.kind != "U"):
+        if getattr(source, "ndim", 0) != 1 or (
+            source.dtype.kind != "O" and source.dtype.kind != "U"
+        ):
             return None
         values = getattr(source, "array", source)
         if hasattr(values, "categories"):

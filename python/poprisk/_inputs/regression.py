@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poprisk._inputs.arrays import FLOAT32, FLOAT64, as_numbers, check_indexes
-from poprisk._inputs.batch import Batch, as_weights, check_not_empty, one_of
+from poprisk._inputs.batch import Batch, as_weights, no_rows, one_of
 from poprisk._types import Array, ArrayLike
 
 _SPREAD_CODES = {"var": 0, "std": 1, "log_var": 2}
@@ -44,7 +44,8 @@ def regression_batch(y: ArrayLike, mean: ArrayLike, weights: ArrayLike = None) -
                 f"y has shape {truth.shape} and mean has shape {values.shape}; "
                 "give one mean per outcome, or a single number"
             )
-    check_not_empty(values, "mean")
+    if not values.size:
+        raise no_rows(values, "mean")
     shape = values.shape
     return Batch(
         truth,

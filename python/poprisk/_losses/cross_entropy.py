@@ -137,7 +137,7 @@ def _loss(
 ) -> Reduced:
     if clip is not None and batch.kind != "probs":
         raise TypeError("clip= is for probs=; the loss from finite logits is finite without it")
-    losses = row_losses(batch, reduction)
+    losses = None if reduction == "mean" else row_losses(batch, reduction)
     totals = _core.cross_entropy(
         batch,
         losses,

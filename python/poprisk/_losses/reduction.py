@@ -30,7 +30,7 @@ def reduced(
     spread: Spread | None = None,
 ) -> Reduced:
     """Raise for a bad row, or return the mean, the sum or the rows' losses."""
-    if totals[0]:
+    if totals[0] is not None:
         raise explain(batch, totals[0], spread)
     if losses is not None:
         return losses

@@ -1,0 +1,9 @@
+from poprisk._core.totals import Totals
+from poprisk._inputs import Batch
+from poprisk._types import Array
+
+def binary_confusion(batch: Batch, correct: Array | None, threshold: float, /) -> Totals: ...
+def group_sums(
+    codes: Array, groups: int, columns: tuple[Array, ...], weights: Array | None, /
+) -> tuple[Totals, Array]: ...
+def number_values(values: Array, /) -> tuple[Array, Array]: ...

@@ -1,0 +1,6 @@
+from poprisk._core.totals import Ranked
+from poprisk._inputs import Batch
+from poprisk._types import Array
+
+def rank(batch: Batch, keep: int, /) -> Ranked: ...
+def curve(positives: Array, negatives: Array, keep: int, /) -> Ranked: ...
