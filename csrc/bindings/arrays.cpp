@@ -103,7 +103,7 @@ View Shape::view(py::handle object, bool with_classes, bool written) const {
     }
     if (!fits) throw py::value_error("shapes disagree");
     const bool storable =
-        view.dtype == Dtype::f32 || view.dtype == Dtype::f64 || view.dtype == Dtype::i64;
+        PyArray_ISFLOAT(array) || view.dtype == Dtype::bf16 || view.dtype == Dtype::i64;
     if (written && (!storable || view.swapped || !PyArray_ISWRITEABLE(array)))
         throw py::value_error("cannot write to this array");
     return view;

@@ -120,11 +120,42 @@ void convert_dense(const char* source, Index count, T* target) {
         source + done * kSize, [](Index i) { return i * kSize; }, count - done, target + done);
 }
 
+// Both half types round to nearest, ties to even.
+template <class Stored, class T>
+POPRISK_INLINE Stored stored_as(T value) {
+    const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    const std::uint32_t size = bits & 0x7fffffffU;
+    const bool is_nan = size > 0x7f800000U;
+    if constexpr (std::is_same_v<Stored, BrainHalf>) {
+        const std::uint32_t nearest = bits + 0x7fffU + ((bits >> 16) & 1U);
+        return {static_cast<std::uint16_t>((is_nan ? 0x7fc00000U : nearest) >> 16)};
+    } else if constexpr (std::is_same_v<Stored, Half>) {
+        const std::uint32_t normal = (size - 0x38000000U + 0xfffU + ((size >> 13) & 1U)) >> 13;
+        // Adding 0.5 rounds to the subnormals' spacing.
+        const std::uint32_t subnormal =
+            std::bit_cast<std::uint32_t>(std::bit_cast<float>(size) + 0.5F) - 0x3f000000U;
+        const std::uint32_t finite = size < 0x38800000U ? subnormal : std::min(normal, 0x7c00U);
+        return {static_cast<std::uint16_t>((is_nan ? 0x7e00U : finite) | ((bits >> 16) & 0x8000U))};
+    } else {
+        return static_cast<Stored>(value);
+    }
+}
+
 template <class Stored, class T>
 void put(const T* __restrict source, Index count, char* __restrict target, Index stride) {
+    Index done = 0;
+#ifdef __AVX2__
+    if constexpr (std::is_same_v<Stored, Half> && std::is_same_v<T, float>) {
+        for (; stride == 2 && done + 8 <= count; done += 8) {
+            const __m128i halves =
+                _mm256_cvtps_ph(_mm256_loadu_ps(source + done), _MM_FROUND_TO_NEAREST_INT);
+            _mm_storeu_si128(reinterpret_cast<__m128i*>(target + 2 * done), halves);
+        }
+    }
+#endif
     const auto put_each = [&](auto step) POPRISK_LAMBDA {
-        for (Index i = 0; i < count; ++i) {
-            const auto stored = static_cast<Stored>(source[i]);
+        for (Index i = done; i < count; ++i) {
+            const auto stored = stored_as<Stored>(source[i]);
             std::memcpy(target + i * step, &stored, sizeof stored);
         }
     };
@@ -168,6 +199,8 @@ template <class T>
 void narrow(const T* source, Index count, const View& view, char* target, Index stride) {
     if (view.dtype == Dtype::f32) return put<float>(source, count, target, stride);
     if (view.dtype == Dtype::f64) return put<double>(source, count, target, stride);
+    if (view.dtype == Dtype::f16) return put<Half>(source, count, target, stride);
+    if (view.dtype == Dtype::bf16) return put<BrainHalf>(source, count, target, stride);
     put<std::int64_t>(source, count, target, stride);
 }
 

@@ -16,7 +16,15 @@ from poprisk._undefined import UndefinedMetricWarning as UndefinedMetricWarning
 
 __version__ = "0.1.0"
 
-_LAZY = ("_calibration", "_calibrators", "_populations", "_uncertainty", "_reports", "_streaming")
+_LAZY = (
+    "_calibration",
+    "_calibrators",
+    "_calibration_tests",
+    "_populations",
+    "_uncertainty",
+    "_reports",
+    "_streaming",
+)
 
 if not TYPE_CHECKING:
 

@@ -26,9 +26,8 @@ def as_array(source: ArrayLike, name: str) -> Array:
             return source.detach().view(torch.int16).numpy(force=True).view(BFLOAT16)  # type: ignore[no-any-return]
         return source.numpy(force=source.requires_grad or not source.is_cpu)  # type: ignore[no-any-return]
     elif (masked := sys.modules.get("numpy.ma")) and masked.is_masked(source):
-        array = np.where(
-            source.mask, math.nan if source.dtype.kind in "biuf" else None, source.data
-        )  # type: ignore[arg-type]
+        missing: Any = math.nan if source.dtype.kind in "biuf" else None
+        array = np.where(source.mask, missing, source.data)
     elif _is_nullable_table(source):
         array = source.to_numpy(FLOAT64, na_value=math.nan)
     else:

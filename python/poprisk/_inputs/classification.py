@@ -73,7 +73,7 @@ def class_batch(
     names = None if classes is None else _column_names(classes, max(width, 2), kind)
     if weights is not None:
         weights = as_weights(weights, rows)
-    needs_coding = not (labels.names is names is pos_label is ignore_index is None)
+    needs_coding = not (labels.names is names is None and pos_label is ignore_index is None)
     if width > 2:
         if needs_coding:
             _check_multiclass(labels, names, pos_label, width)
@@ -215,7 +215,7 @@ def label_batch(
 
 def split_columns(array: Array, axis: int, positive: int) -> tuple[Array, Array]:
     """Views of the positive and of the negative one of two columns."""
-    before = (slice(None),) * axis
+    before: Any = (slice(None),) * axis
     return array[(*before, positive, ...)], array[(*before, 1 - positive, ...)]
 
 
@@ -265,7 +265,7 @@ def _check_distribution(
 ) -> None:
     if labels.names is not None or pos_label is not None or ignore_index is not None:
         raise ValueError(
-            f"{labels.argument} has the predictions' shape, so it is read as a distribution per row, "
+            f"{labels.argument} has the predictions' shape, so each row is a distribution, "
             "which takes numbers and neither pos_label= nor ignore_index=. Leave rows out with "
             "weights=, or flatten both arrays if each value is a binary prediction"
         )
@@ -290,5 +290,6 @@ def _check_same_kind(labels: Labels, decisions: Labels, ignore_index: Label | No
     if others and not any(isinstance(name, (int, float, np.number)) for name in others):
         raise TypeError(
             f"{named.argument} holds labels such as {others[0]!r}, but "
-            f"{(decisions if named is labels else labels).argument} holds numbers; use the same labels in both"
+            f"{(decisions if named is labels else labels).argument} holds numbers; "
+            "use the same labels in both"
         )

@@ -69,13 +69,15 @@ def _bad_label(batch: Batch, labels: Labels, row: int, binary: bool) -> tuple[st
     if batch.classes is not None:
         return (
             f"is {label!r}",
-            f"that is not one of classes ({listing(batch.classes)}); add it, or skip it with ignore_index=",
+            f"that is not one of classes ({listing(batch.classes)}); "
+            "add it, or skip it with ignore_index=",
         )
     if batch.axis is not None:
         last = batch.values.shape[batch.axis] - 1
         return (
             f"is {label!r}",
-            f"class indices run from 0 to {last}; name other labels with classes=, or skip one with ignore_index=",
+            f"class indices run from 0 to {last}; "
+            "name other labels with classes=, or skip one with ignore_index=",
         )
     if (
         isinstance(label, float)
@@ -95,11 +97,13 @@ def _bad_label(batch: Batch, labels: Labels, row: int, binary: bool) -> tuple[st
     if batch.positive is not None:
         return (
             f"is {label!r}",
-            f"binary labels are pos_label and one other, but these are {found}; for one class against the rest, compare first (y == label)",
+            f"binary labels are pos_label and one other, but these are {found}; "
+            "for one class against the rest, compare first (y == label)",
         )
     return (
         f"is {label!r}",
-        f"binary labels are bool, 0 and 1, or -1 and 1, but these are {found}; name the positive one with pos_label=",
+        f"binary labels are bool, 0 and 1, or -1 and 1, but these are {found}; "
+        "name the positive one with pos_label=",
     )
 
 

@@ -15,7 +15,7 @@ from poprisk._types import Array, ArrayLike
 
 
 class Groups(NamedTuple):
-    """`keys[codes[i]]` is the group of row `i`. Every key occurs, and they are sorted if they can be.
+    """`keys[codes[i]]` is the group of row `i`. Every key occurs, sorted where possible.
 
     A missing value has the key None. With several columns, a key is a tuple.
     """
@@ -59,7 +59,7 @@ def as_groups(groups: ArrayLike, shape: tuple[int, ...], name: str = "groups") -
 def as_clusters(
     clusters: ArrayLike, shape: tuple[int, ...], weights: Array | None = None
 ) -> tuple[Array, int]:
-    """One code per row, flat, and a bound on the codes. Only a row of weight 0 may lack a cluster."""
+    """One code per row, flat, and a bound on the codes. Only rows of weight 0 may lack one."""
     if named_columns(clusters) is not None:
         groups = as_groups(clusters, shape, "clusters")
         return groups.codes, len(groups.keys)

@@ -90,7 +90,7 @@ def encode(
     `IGNORED` in the first column; a missing or unknown label becomes NaN, for a kernel to report.
     """
     vocabulary = {label: code for code, label in enumerate(classes or ())}
-    coded = []
+    coded: list[Array] = []
     for column in columns:
         codes, names = column.factors()
         ignored = [not coded and ignore is not None and name == ignore for name in names]

@@ -11,7 +11,7 @@ def real_number(value: Any, name: str, low: float = -math.inf, high: float = mat
     if (
         isinstance(value, (str, bytes))
         or not hasattr(value, "__float__")
-        or getattr(value, "ndim", 0)
+        or getattr(value, "ndim", 0) != 0
     ):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
     number = float(value)

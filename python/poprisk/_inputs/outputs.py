@@ -36,7 +36,7 @@ def output_like(source: Array, out: Any, *others: Array | None) -> Array:
             and np.shares_memory(out, other)
         ):
             raise ValueError(
-                "out overlaps an input; pass the predictions themselves, or an array apart from the inputs"
+                "out overlaps an input; pass the predictions themselves, or a separate array"
             )
     return out
 

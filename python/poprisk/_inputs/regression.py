@@ -99,7 +99,7 @@ def gaussian_batch(
             ):
                 if shape != (*given, 1):
                     raise ValueError(
-                        f"{kind} has shape {given}, which does not broadcast to the means' {shape}; "
+                        f"{kind} has shape {given}, which does not broadcast to {shape}; "
                         f"for one value per row, pass {kind}[:, None]"
                     )
                 padded = shape
