@@ -1,5 +1,7 @@
 """Pairing labels with predictions: binary or multiclass, decided by shape alone."""
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 
