@@ -24,6 +24,7 @@ void register_runtime(py::module_& module) {
     module.def("available_isas", &isa_names);
     module.def("active_isa", [] { return name_of(active_isa()); });
     module.def("use_isa", &use_named_isa);
+    module.def("work_alone", &work_alone);
     module.def("thread_count", &thread_count);
     module.def("set_thread_count", &set_thread_count);
 }

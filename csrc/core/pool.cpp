@@ -10,6 +10,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 namespace poprisk {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 constexpr std::chrono::microseconds kSpinTime{100};
 
 std::atomic<int> wanted_threads{1};
+thread_local bool working_alone = false;
 
 void relax() {
 #ifdef __x86_64__
@@ -137,10 +139,11 @@ Pool* pool = [] {  // NOLINT(bugprone-throwing-static-initialization)
 }  // namespace
 
 void set_thread_count(int count) { wanted_threads = count; }
-int thread_count() { return wanted_threads; }
+int thread_count() { return working_alone ? 1 : wanted_threads.load(); }
+bool work_alone(bool alone) { return std::exchange(working_alone, alone); }
 
 void parallel_for(Index count, FunctionRef<void(Index)> task, bool worth_threads) {
-    if (worth_threads && count > 1 && wanted_threads > 1) {
+    if (worth_threads && count > 1 && thread_count() > 1) {
         Batch batch(count, task);
         if (pool->try_run(batch)) {
             batch.rethrow();

@@ -2,7 +2,8 @@
 
 import math
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +35,16 @@ def set_threads(n: int) -> None:
     The default is the least of the CPU affinity, the cgroup quota and `OMP_NUM_THREADS`.
     """
     _core.set_thread_count(whole_number(n, "the number of threads", 1, MAX_THREADS))
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keep this thread's calls out of the pool, where a scheduler already fills the cores."""
+    before = _core.work_alone(True)
+    try:
+        yield
+    finally:
+        _core.work_alone(before)
 
 
 def cgroup_cpu_limit(root: Path, membership: str) -> int | None:
