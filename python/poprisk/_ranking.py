@@ -10,7 +10,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.arrays import FLOAT64
-from poprisk._inputs.decisions import score_dtype
+from poprisk._inputs.decisions import checked_scores
 from poprisk._types import Array
 
 # What the kernel keeps, and how it reads the rows; the bindings know these bits.
@@ -54,18 +54,20 @@ def rank(batch: Batch, keep: int) -> _core.Ranked:
     if faults := ranked[0][0]:
         raise explain(batch, faults)
     if (thresholds := ranked[3].get("thresholds")) is not None:
-        thresholds[0] = math.nan if len(thresholds) > 1 and thresholds[1] == math.inf else math.inf
+        thresholds[0] = threshold_above(thresholds[1:])
     return ranked
+
+
+def threshold_above(scores: Array) -> float:
+    """The threshold that selects none of these descending scores."""
+    return math.nan if len(scores) and scores[0] == math.inf else math.inf
 
 
 def one_column(batch: Batch) -> Batch:
     """A binary batch with its two columns, if it has them, checked and made one."""
     if batch.complement is None:
         return batch
-    values = None if batch.kind == "probs" else np.empty(batch.shape, score_dtype(batch))
-    if faults := _core.positive_column(batch, values)[0]:
-        raise explain(batch, faults)
-    return batch._replace(values=batch.values if values is None else values, complement=None)
+    return batch._replace(values=checked_scores(batch), complement=None)
 
 
 def _exact_scores(batch: Batch, as_thresholds: bool) -> Batch:

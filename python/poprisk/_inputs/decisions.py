@@ -11,6 +11,7 @@ from poprisk._inputs.classification import split_columns
 from poprisk._inputs.faults import explain
 from poprisk._inputs.labels import Labels
 from poprisk._inputs.options import real_number
+from poprisk._types import Array
 
 
 def hard_labels(batch: Batch) -> Batch:
@@ -46,6 +47,15 @@ def score_dtype(batch: Batch) -> np.dtype[np.generic]:
     if batch.complement is None or batch.kind == "probs":
         return batch.values.dtype
     return result_dtype(batch.values)
+
+
+def checked_scores(batch: Batch) -> Array:
+    """The one score per row of a binary batch, after checking the rows that are present."""
+    in_place = batch.kind == "probs" or batch.complement is None
+    values = None if in_place else np.empty(batch.shape, score_dtype(batch))
+    if faults := _core.positive_column(batch, values)[0]:
+        raise explain(batch, faults)
+    return batch.values if values is None else values
 
 
 def threshold_for(batch: Batch, threshold: float | None) -> float:

@@ -1,7 +1,19 @@
-"""The public face of the counting and ranking kernels."""
+"""From scores to decisions: the public face of the counting and ranking kernels."""
 
 from poprisk._thresholds.areas import average_precision, roc_auc
-from poprisk._thresholds.confusion import Confusion, confusion
+from poprisk._thresholds.confusion import confusion
+from poprisk._thresholds.costs import Costs
+from poprisk._thresholds.counts import ActionCounts, Confusion, MulticlassConfusion
 from poprisk._thresholds.sweep import Sweep, sweep
 
-__all__ = ["Confusion", "Sweep", "average_precision", "confusion", "roc_auc", "sweep"]
+__all__ = [
+    "ActionCounts",
+    "Confusion",
+    "Costs",
+    "MulticlassConfusion",
+    "Sweep",
+    "average_precision",
+    "confusion",
+    "roc_auc",
+    "sweep",
+]

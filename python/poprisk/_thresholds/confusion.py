@@ -1,25 +1,11 @@
 """Counting decisions against the truth."""
 
-import numpy as np
-
 from poprisk import _core
 from poprisk._inputs import explain, label_batch, one_of
 from poprisk._inputs.decisions import threshold_for
 from poprisk._thresholds.areas import binary_batch
-from poprisk._thresholds.rates import Rates
-from poprisk._types import Array, ArrayLike, Label
-
-
-class Confusion(Rates):
-    """Binary counts and their rates. Counts are ints, or floats under weights."""
-
-    _fields = ("tp", "fp", "fn", "tn", "threshold")
-    threshold: float | None
-
-    @property
-    def matrix(self) -> Array:
-        """`[[tn, fp], [fn, tp]]`: the truth is in the rows."""
-        return np.array([[self.tn, self.fp], [self.fn, self.tp]])
+from poprisk._thresholds.counts import Confusion
+from poprisk._types import ArrayLike, Label
 
 
 def confusion(
@@ -57,4 +43,4 @@ def confusion(
     if faults:
         raise explain(batch, faults)
     tn, fp, fn, tp = cells if weights is not None else map(int, cells)
-    return Confusion(tp=tp, fp=fp, fn=fn, tn=tn, threshold=threshold)
+    return Confusion(tp=tp, fp=fp, fn=fn, tn=tn, threshold=threshold, kind=kind)
