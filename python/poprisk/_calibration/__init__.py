@@ -1,0 +1,16 @@
+"""Measuring calibration: its error, its curve, what it costs, and that of Gaussian forecasts."""
+
+from poprisk._calibration.decomposition import Decomposition, decompose
+from poprisk._calibration.error import calibration_error
+from poprisk._calibration.gaussian import GaussianCalibration, gaussian_calibration
+from poprisk._calibration.reliability import Reliability, reliability
+
+__all__ = [
+    "Decomposition",
+    "GaussianCalibration",
+    "Reliability",
+    "calibration_error",
+    "decompose",
+    "gaussian_calibration",
+    "reliability",
+]

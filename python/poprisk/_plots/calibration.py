@@ -1,0 +1,107 @@
+"""Reliability diagrams, coverage curves and PIT histograms."""
+
+import numpy as np
+
+from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain, thinned
+
+_CURVE, _REFERENCE = "curve", "reference"  # ids that let several results share the axes
+_HISTOGRAM_HEIGHT = 0.12
+_MOST_MARKERS = 200
+
+
+def draw_reliability(
+    ax: Axes | None,
+    predicted: Array,
+    observed: Array,
+    points: bool,
+    band: tuple[Array, Array, Array] | None,
+    level: float | None,
+    histogram: Array,
+    label: str | None,
+) -> Axes:
+    """A curve, or separate `points` with a bar of the band each, over the predictions' histogram."""
+    ax = _unit_square(ax, "Predicted probability", "Observed rate")
+    first = not _count(ax, _CURVE)
+    colour = _next_colour(ax)
+    markers = (points and len(predicted) <= _MOST_MARKERS) or not np.ptp(predicted)
+    if band is not None and level is not None:
+        probs, low, high = (column[thinned(band[2] - band[1])] for column in band)
+        name = f"{100 * level:g}% band if calibrated" if first else None
+        if markers:
+            ax.vlines(probs, low, high, colour, alpha=0.22, linewidth=6, label=name)
+        else:
+            ax.fill_between(probs, low, high, color=colour, alpha=0.18, linewidth=0, label=name)
+    if histogram.any():
+        ax.stairs(
+            histogram * (_HISTOGRAM_HEIGHT / histogram.max()),
+            np.linspace(0, 1, len(histogram) + 1),
+            fill=True,
+            color=colour if label or not first else GREY,
+            alpha=0.3,
+            label="Where predictions lie" if first else None,
+        )
+    kept = thinned(observed)
+    ax.plot(
+        predicted[kept],
+        observed[kept],
+        color=colour,
+        marker="o" if markers else "",
+        markersize=4,
+        linewidth=1 if points else 1.8,
+        label=plain(label or "Observed"),
+        gid=_CURVE,
+    )
+    ax.legend(loc="upper left", frameon=False, fontsize="small")
+    return ax
+
+
+def draw_coverage(ax: Axes | None, levels: Array, coverage: Array, label: str | None) -> Axes:
+    """One curve per row of `coverage`."""
+    ax = _unit_square(ax, "Level of the central interval", "Share of outcomes inside")
+    for row, name in zip(coverage, _names(len(coverage), label), strict=True):
+        ax.plot(levels, row, color=_next_colour(ax), label=name, gid=_CURVE)
+    ax.legend(loc="upper left", frameon=False, fontsize="small")
+    return ax
+
+
+def draw_pit(ax: Axes | None, shares: Array, label: str | None) -> Axes:
+    """One histogram per row of `shares`, as densities."""
+    ax = new_axes(ax, "Forecast probability below the outcome (PIT)", "Density")
+    _reference(ax, (1, 1))
+    bins = shares.shape[1]
+    edges = np.linspace(0, 1, bins + 1).repeat(2)[1:-1]
+    for row, name in zip(shares, _names(len(shares), label), strict=True):
+        ax.plot(edges, bins * row.repeat(2), color=_next_colour(ax), label=name, gid=_CURVE)
+    ax.set_ylim(bottom=0, auto=True)
+    ax.update_datalim([(0, 0)])
+    ax.legend(loc="best", frameon=False, fontsize="small")
+    return ax
+
+
+def _unit_square(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+    ax = new_axes(ax, xlabel, ylabel, size=(4.8, 4.6))
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    _reference(ax, (0, 1))
+    return ax
+
+
+def _reference(ax: Axes, heights: tuple[float, float]) -> None:
+    if not _count(ax, _REFERENCE):
+        ax.plot((0, 1), heights, "--", color=GREY, linewidth=1, label="Calibrated", gid=_REFERENCE)
+
+
+def _count(ax: Axes, gid: str) -> int:
+    return sum(line.get_gid() == gid for line in ax.lines)
+
+
+def _next_colour(ax: Axes) -> str:
+    return COLOURS[_count(ax, _CURVE) % len(COLOURS)]
+
+
+def _names(count: int, label: str | None) -> list[str | None]:
+    """Legend entries, unless there are more curves than colours."""
+    if count == 1:
+        return [plain(label or "Observed")]
+    if count > len(COLOURS):
+        return [None] * count
+    return [plain(f"{label}, output {k}" if label else f"Output {k}") for k in range(count)]
