@@ -1,0 +1,23 @@
+from poprisk._core.totals import Totals
+from poprisk._inputs import Batch
+from poprisk._types import Array
+
+def logit_masses(
+    batch: Batch, logits: Array, positives: Array | None, negatives: Array | None, /
+) -> Totals: ...
+def logistic_loss(
+    features: tuple[Array, ...], positives: Array, negatives: Array, coefficients: Array, /
+) -> tuple[float, Array, Array]: ...
+def shortfalls(batch: Batch, inverse_temperature: float, /) -> Totals: ...
+def cumulative_walks(
+    probs: Array,
+    outcomes: Array,
+    counts: Array | None,
+    starts: Array | None,
+    weights: Array | None,
+    groups: Array | None,
+    group_count: int,
+    clusters: Array | None,
+    cluster_count: int,
+    /,
+) -> Array: ...

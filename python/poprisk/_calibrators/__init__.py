@@ -1,0 +1,1 @@
+"""Fitting curves to predictions: the calibration line, and calibrators that repair them."""

@@ -1,0 +1,91 @@
+"""Logistic regression on one or two features, by Newton's method."""
+
+import math
+
+import numpy as np
+
+from poprisk import _core
+from poprisk._calibrators.rows import Masses
+from poprisk._types import Array
+
+_STRIDE = 31  # of the subsample that starts a large fit; a prime seldom meets a period in the rows
+_LARGE = 2**15
+_FEWEST = 20
+_MAX_PASSES = 200
+# Of the loss. The step that is then taken squares the error that is left.
+_TOLERANCE = 1e-13
+
+
+class NoOptimumError(ValueError):
+    """No finite parameters minimise the loss. The message is the reason."""
+
+
+def fit_line(masses: Masses) -> tuple[Array, Array]:
+    """The intercept and slope on the finite logits, and the Hessian there."""
+    require_overlap(masses)
+    fit = minimise((masses.logits,), masses.positives, masses.negatives)
+    if fit is None:
+        raise NoOptimumError("the predictions differ too little, or too much, for float64")
+    return fit[0], fit[2]
+
+
+def require_overlap(masses: Masses, *, reversed_too: bool = True) -> None:
+    """Raise unless the classes overlap, which is when a slope has a finite optimum."""
+    # An overlap among a few rows is one among all.
+    for stride in (len(masses.logits) // 256 + 1, 1):
+        logits, positives, negatives = (column[::stride] for column in masses)
+        finite = np.isfinite(logits)
+        on, off = logits[finite & (positives > 0)], logits[finite & (negatives > 0)]
+        if not on.size or not off.size:
+            reason = "the predictions strictly between 0 and 1 do not cover both classes"
+        elif on.min() == on.max() == off.min() == off.max():
+            reason = "every row has the same prediction"
+        elif on.min() >= off.max() or (reversed_too and off.min() >= on.max()):
+            reason = "the predictions separate the classes, so a steeper curve always fits better"
+        else:
+            return
+    raise NoOptimumError(reason)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def minimise(
+    features: tuple[Array, ...], positives: Array, negatives: Array
+) -> tuple[Array, float, Array] | None:
+    """The coefficients, intercept first, with the loss and the Hessian; None if Newton fails."""
+
+    def evaluate(point: Array) -> tuple[float, Array, Array]:
+        loss, gradient, hessian = _core.logistic_loss(features, positives, negatives, point)
+        return loss, gradient, hessian.reshape(len(point), -1)
+
+    def descend(point: Array) -> tuple[Array, float, Array] | None:
+        best, step = math.inf, np.zeros_like(point)
+        for _ in range(_MAX_PASSES):
+            loss, gradient, hessian = evaluate(point - step)
+            if not loss <= best * (1 + 10 * _TOLERANCE):
+                step /= 4
+                continue
+            point, best = point - step, loss
+            try:
+                step = np.linalg.solve(hessian, gradient)
+            except np.linalg.LinAlgError:
+                return None
+            gain = sum((step * gradient).tolist())
+            if not 0 <= gain < math.inf:
+                return None
+            if gain <= _TOLERANCE * loss:
+                return point - step, loss, hessian
+        return None
+
+    if len(positives) >= _LARGE:
+        few = [column[::_STRIDE].copy() for column in (positives, negatives, *features)]
+        # With few of a class the subsample may be separable, and its fit runs away.
+        enough = min(np.count_nonzero(few[0]), np.count_nonzero(few[1])) >= _FEWEST
+        rough = minimise(tuple(few[2:]), few[0], few[1]) if enough else None
+        if rough is not None and (fit := descend(rough[0])) is not None:
+            return fit
+    flat = np.zeros(len(features) + 1)
+    unchanged = np.array([0.0] + [1.0] * len(features))
+    for start in sorted((unchanged, flat), key=lambda point: evaluate(point)[0]):
+        if (fit := descend(start)) is not None:
+            return fit
+    return None
