@@ -15,6 +15,20 @@ py::tuple binary_confusion(py::handle batch, py::handle correct, double threshol
                      bound.batch.rows);
 }
 
+py::tuple class_confusion(py::handle batch, Index classes, Index limit) {
+    BoundBatch bound(batch);
+    Rows& rows = bound.batch.rows;
+    if (classes < 1 || classes > ClassConfusion::kMaxClasses || limit > (Index{1} << 24))
+        throw py::value_error("too many classes");
+    if (bound.batch.multiclass || !rows.truth) throw py::value_error("expected two labels per row");
+    // Float holds every valid label, but could round a double onto one.
+    rows.wide = rows.truth.dtype == Dtype::f64 || bound.batch.values.dtype == Dtype::f64;
+    const NewArray matrix(classes * classes, NPY_DOUBLE, true);
+    const auto [totals, largest_label] =
+        launch(ClassConfusion{bound.batch, classes, limit, matrix.data<double>()}, rows.count);
+    return py::make_tuple(to_python(totals), largest_label, matrix.object);
+}
+
 py::tuple group_sums(py::handle codes, Index groups, const py::tuple& columns, py::handle weights) {
     if (groups < 1 || groups > std::numeric_limits<std::int32_t>::max() ||
         columns.size() > GroupSums::kMaxColumns) {
@@ -54,6 +68,7 @@ py::tuple number_values(py::handle values) {
 
 void register_counting(py::module_& module) {
     module.def("binary_confusion", &binary_confusion);
+    module.def("class_confusion", &class_confusion);
     module.def("group_sums", &group_sums);
     module.def("number_values", &number_values);
 }

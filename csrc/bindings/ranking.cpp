@@ -16,6 +16,17 @@ Sorts::Function sort_of(int type) {
         ->sort[NPY_QUICKSORT];
 }
 
+Sorts numpy_sorts() {
+    static const Sorts sorts{sort_of(NPY_INT32), sort_of(NPY_INT64)};
+    return sorts;
+}
+
+void require_ordered_rows(Index rows) {
+    if (rows <= kMaxOrderedRows) return;
+    throw py::value_error(
+        "a weighted or ordered ranking takes at most 2^31 rows; use an Accumulator");
+}
+
 // The arrays of the steps, by name. Those of the curve start with its point before the first step.
 class StepStore {
 public:
@@ -51,15 +62,11 @@ private:
 };
 
 py::tuple rank(py::handle batch, unsigned keep) {
-    static const Sorts sorts{sort_of(NPY_INT32), sort_of(NPY_INT64)};
     const BoundBatch bound(batch);
     const Index rows = bound.batch.rows.count;
     if (bound.batch.multiclass || bound.batch.complement || rows == 0)
         throw py::value_error("expected one score per row");
-    if (rows > kMaxOrderedRows && (bound.batch.rows.weights || (keep & (kOrder | kSoft)) != 0)) {
-        throw py::value_error(
-            "a weighted or ordered ranking takes at most 2^31 rows; use an Accumulator");
-    }
+    if (bound.batch.rows.weights || (keep & (kOrder | kSoft)) != 0) require_ordered_rows(rows);
     StepStore store;
     const auto allocate = [&](Index steps, bool counts) {
         if ((keep & (kMasses | kCurve | kOrder)) == 0) return StepArrays{};
@@ -68,12 +75,39 @@ py::tuple rank(py::handle batch, unsigned keep) {
     };
     const Rank job{
         .batch = bound.batch,
-        .sorts = sorts,
+        .sorts = numpy_sorts(),
         .soft = (keep & kSoft) != 0,
         .with_precision = (keep & kPrecision) != 0,
         .order = (keep & kOrder) != 0 ? store.add<Index>("order", rows, NPY_INTP, 0) : nullptr,
         .allocate = allocate};
     return store.result(launch(job, rows));
+}
+
+// The truth is a label per score, or else a contiguous int32 class per row.
+py::object rank_columns(py::handle scores, int axis, py::handle truth, py::handle weights,
+                        py::handle ignore, py::handle positive, bool with_precision) {
+    const Shape shape(scores, axis);
+    RankColumns job{.sorts = numpy_sorts(), .with_precision = with_precision};
+    Rows& rows = job.batch.rows = shape.rows();
+    if (rows.count == 0) throw py::value_error("expected rows");
+    if (PyArrayObject* labels = as_array(truth); PyArray_NDIM(labels) > shape.dims()) {
+        rows.truth = shape.input_matrix(truth);
+    } else if (PyArray_TYPE(labels) == NPY_INT32 && PyArray_ISCARRAY_RO(labels) &&
+               PyArray_SIZE(labels) == rows.count) {
+        job.labels = static_cast<const std::int32_t*>(PyArray_DATA(labels));
+    } else {
+        throw py::value_error("expected a contiguous int32 class per row");
+    }
+    rows.weights = shape.input_matrix(weights);
+    if (rows.weights) require_ordered_rows(rows.count);
+    if (!ignore.is_none()) rows.ignore = ignore.cast<double>();
+    if (!positive.is_none()) job.batch.positive = positive.cast<double>();
+    job.batch.kind = Kind::scores;
+    job.batch.values = shape.input_matrix(scores);
+    const NewArray areas(rows.classes * RankColumns::kAreas, NPY_DOUBLE);
+    job.areas = areas.data<double>();
+    launch(job, rows.count * rows.classes);
+    return areas.object;
 }
 
 py::tuple curve(py::handle positives, py::handle negatives, unsigned keep) {
@@ -89,6 +123,7 @@ py::tuple curve(py::handle positives, py::handle negatives, unsigned keep) {
 
 void register_ranking(py::module_& module) {
     module.def("rank", &rank);
+    module.def("rank_columns", &rank_columns);
     module.def("curve", &curve);
 }
 

@@ -13,6 +13,20 @@ struct BinaryConfusion {
     View correct;  // optional: weight times whether the decision is right, row by row
 };
 
+// Adds each row's weight to matrix[truth][predicted]. Labels are whole numbers below `limit`; the
+// matrix is complete only if the largest of them is below `classes` too.
+struct ClassConfusion {
+    struct Result {
+        Totals totals;
+        Index largest_label = 0;
+    };
+    static constexpr Index kMaxClasses = Index{1} << 14;
+    Batch batch;
+    Index classes = 0;
+    Index limit = 0;
+    double* matrix = nullptr;
+};
+
 // Adds to table[code] the weight, then weight times each column. The codes are the rows' truth.
 struct GroupSums {
     using Result = Totals;

@@ -41,6 +41,18 @@ struct Rank {
     FunctionRef<StepArrays(Index steps, bool counts)> allocate;
 };
 
+// Ranks each column of a valid batch by itself. Its weights have a class axis, and so has the truth
+// unless `labels` is given.
+struct RankColumns {
+    using Result = void;
+    static constexpr Index kAreas = 4;  // AUC, average precision, positive and negative mass
+    Batch batch;
+    const std::int32_t* labels = nullptr;  // optional: each row's one positive column
+    Sorts sorts{};
+    bool with_precision = false;
+    double* areas = nullptr;  // columns by kAreas
+};
+
 // The running sums and areas of steps that are already known, as double.
 struct Curve {
     using Result = Areas;

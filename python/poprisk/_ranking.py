@@ -49,7 +49,7 @@ def rank(batch: Batch, keep: int) -> _core.Ranked:
     """
     single = one_column(batch)
     if single.values.dtype.kind in "iu" and single.values.itemsize == 8:
-        single = _exact_scores(single, bool(keep & (MASSES | CURVE)))
+        single = exact_scores(single, bool(keep & (MASSES | CURVE)))
     ranked = _core.rank(single, keep)
     if faults := ranked[0][0]:
         raise explain(batch, faults)
@@ -70,10 +70,12 @@ def one_column(batch: Batch) -> Batch:
     return batch._replace(values=checked_scores(batch), complement=None)
 
 
-def _exact_scores(batch: Batch, as_thresholds: bool) -> Batch:
+def exact_scores(batch: Batch, as_thresholds: bool) -> Batch:
     """Keep 64-bit integers apart that float64 would merge, by taking their ranks."""
     values = batch.values
-    if batch.kind == "probs" or max(-int(values.min()), int(values.max())) <= _EXACT_IN_FLOAT64:
+    if values.dtype.kind not in "iu" or batch.kind == "probs":
+        return batch
+    if max(-int(values.min()), int(values.max())) <= _EXACT_IN_FLOAT64:
         return batch
     distinct, ranks = np.unique(values, return_inverse=True)
     if not as_thresholds:

@@ -1,6 +1,7 @@
 """From scores to decisions: the public face of the counting and ranking kernels."""
 
 from poprisk._thresholds.areas import average_precision, roc_auc
+from poprisk._thresholds.base_rates import shift_base_rates
 from poprisk._thresholds.confusion import confusion
 from poprisk._thresholds.costs import Costs
 from poprisk._thresholds.counts import ActionCounts, Confusion, MulticlassConfusion
@@ -15,5 +16,6 @@ __all__ = [
     "average_precision",
     "confusion",
     "roc_auc",
+    "shift_base_rates",
     "sweep",
 ]

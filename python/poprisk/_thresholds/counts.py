@@ -14,13 +14,12 @@ from poprisk._results import Result, frozen
 from poprisk._thresholds.averages import class_average
 from poprisk._thresholds.costs import Costs
 from poprisk._thresholds.rates import RATES, Rates, matrix_risk, net_benefit_rate, rate_named
+from poprisk._thresholds.tally import Pairs, check_matrix_size, matrix_margins, sums_by_code
 from poprisk._types import Array, ArrayLike
 from poprisk._undefined import undefined
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-MAX_MATRIX_CLASSES = 2**14
 
 
 class _Drawn:
@@ -107,21 +106,15 @@ class MulticlassConfusion(Rates, _Drawn):
 
     _fields = ("classes", "tp", "fp", "fn", "tn")
     classes: list[Any]
-    _rows: tuple[
-        Array, Array, Array | None
-    ]  # truth, decision and weight, if there is no matrix yet
+    _pairs: Pairs  # kept in place of a large matrix
 
     @cached_property
     def matrix(self) -> Array:
         """The counts, with the truth in the rows and the decision in the columns."""
         size = len(self.classes)
-        if size > MAX_MATRIX_CLASSES:
-            raise ValueError(
-                f"a matrix takes at most {MAX_MATRIX_CLASSES:,} classes, not {size:,}; "
-                "the counts and rates of each class need none"
-            )
-        truth, decisions, weights = self._rows
-        return frozen(np.bincount(truth * size + decisions, weights, size**2).reshape(size, size))
+        check_matrix_size(size)
+        truth, decisions, weights = self._pairs
+        return frozen(sums_by_code(truth * size + decisions, size**2, weights).reshape(size, size))
 
     @cached_property
     def tn(self) -> Array:
@@ -192,10 +185,5 @@ def counts_of(matrix: Array, classes: list[Any]) -> Confusion | MulticlassConfus
         return Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
     if len(matrix) != matrix.shape[1]:
         return ActionCounts(classes=classes, matrix=frozen(matrix))
-    tp = matrix.diagonal().copy()
-    np.fill_diagonal(matrix, 0)
-    fp, fn = matrix.sum(0), matrix.sum(1)
-    np.fill_diagonal(matrix, tp)
-    return MulticlassConfusion(
-        classes=classes, tp=frozen(tp), fp=frozen(fp), fn=frozen(fn), matrix=frozen(matrix)
-    )
+    tp, fp, fn = map(frozen, matrix_margins(matrix))
+    return MulticlassConfusion(classes=classes, tp=tp, fp=fp, fn=fn, matrix=frozen(matrix))

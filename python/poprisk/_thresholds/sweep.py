@@ -171,6 +171,22 @@ class Sweep(Rates):
         given = None if self._points is None else self.thresholds
         return Sweep.from_ranking(shifted, self.kind, self._dtype, given)
 
+    def plot(
+        self,
+        ax: Axes | None = None,
+        kind: str = "roc",
+        *,
+        costs: Costs | None = None,
+        label: str | None = None,
+    ) -> Axes:
+        """Draw the "roc", "precision_recall", "cost" (under `costs`) or "decision" curve.
+
+        Curves that are drawn on the same `ax` take the next colour, and `label` names them.
+        """
+        from poprisk._thresholds.pictures import draw_sweep
+
+        return draw_sweep(self, ax, kind, costs, label)
+
     def _whole(self) -> Sweep:
         """This sweep at every distinct score."""
         return self if self._points is None else self._with_thresholds(None)

@@ -1,0 +1,91 @@
+"""Correcting predictions for a change of base rates."""
+
+from typing import Any
+
+import numpy as np
+
+from poprisk import _core
+from poprisk._inputs import explain, one_of, unlabelled_batch
+from poprisk._inputs.arrays import FLOAT64, as_numbers, result_dtype, row_text, widened
+from poprisk._inputs.decisions import checked_scores
+from poprisk._types import Array, ArrayLike
+
+_SUM_TOLERANCE = 1e-2  # shares that were rounded for a table still pass; counts do not
+
+
+def shift_base_rates(
+    *,
+    probs: ArrayLike = None,
+    logits: ArrayLike = None,
+    old: ArrayLike,
+    new: ArrayLike,
+    axis: int = -1,
+) -> Any:
+    """Predictions made at the base rates `old`, as they should be at `new`; of the same kind.
+
+    Each class's probability is multiplied by `new / old`, and the row is normalised again. A base
+    rate is the share of positives, or one share per class. This assumes that only the mix of the
+    classes has changed, as it does under undersampling.
+
+    >>> pr.shift_base_rates(probs=[0.5, 0.9], old=0.5, new=0.1)
+    array([0.1, 0.5])
+    """
+    kind, predictions = one_of(probs=probs, logits=logits)
+    given = as_numbers(predictions, kind)
+    batch = unlabelled_batch(kind, given, None, axis)
+    if batch.axis is None:
+        checked_scores(batch)
+    elif faults := _core.top_label(batch, None, None)[0]:
+        raise explain(batch, faults)
+    class_axis = batch.axis if batch.columns is None else batch.columns[0]
+    classes = 2 if class_axis is None else given.shape[class_axis]
+    before, after = _shares(old, "old", classes), _shares(new, "new", classes)
+    if not before.all() or (classes == 2 and not after.all()):
+        raise ValueError(
+            "old must give every class a share above 0, and so must new if there are two classes"
+        )
+    factors, values = after / before, widened(given)
+    if class_axis is None:
+        shifted = _shift_binary(values, kind, float(factors[1] / factors[0]))
+    else:
+        along = factors.reshape(-1, *[1] * (values.ndim - class_axis - 1))
+        shifted = _shift_classes(values, kind, along, class_axis, batch.shape)
+    return shifted.astype(result_dtype(given), copy=False) if shifted.ndim else float(shifted)
+
+
+def _shares(rates: ArrayLike, name: str, classes: int) -> Array:
+    shares = np.array(widened(as_numbers(rates, name)), FLOAT64)
+    if shares.ndim == 0 and classes == 2:
+        shares = np.array([1 - shares, shares])
+    if shares.shape != (classes,) or not (
+        (shares >= 0).all() and abs(shares.sum() - 1) <= _SUM_TOLERANCE
+    ):
+        raise ValueError(
+            f"{name} must be {'the share of positives, or ' if classes == 2 else ''}"
+            f"{classes} shares that sum to 1, one per class; divide counts by their sum"
+        )
+    return shares
+
+
+def _shift_binary(values: Array, kind: str, odds_ratio: float) -> Array:
+    if kind == "logits":
+        return np.asarray(np.add(values, np.log(odds_ratio), dtype=FLOAT64))
+    positive = np.multiply(values, odds_ratio, dtype=FLOAT64)
+    return np.asarray(positive / (positive + np.subtract(1, values, dtype=FLOAT64)))
+
+
+def _shift_classes(
+    values: Array, kind: str, factors: Array, axis: int, rows: tuple[int, ...]
+) -> Array:
+    with np.errstate(divide="ignore"):
+        shifted: Array = values + np.log(factors) if kind == "logits" else values * factors
+    if not factors.all():
+        lost = shifted.max(axis) == (-np.inf if kind == "logits" else 0)
+        if lost.any():
+            raise ValueError(
+                f"{kind} allows only classes whose new share is 0 at "
+                f"{row_text(int(lost.argmax()), rows)}: drop such rows"
+            )
+    if kind == "probs":
+        shifted /= shifted.sum(axis, keepdims=True)
+    return shifted
