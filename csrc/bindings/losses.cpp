@@ -53,6 +53,17 @@ py::tuple cross_entropy_grad(py::handle batch, py::handle losses, py::handle cla
                              });
 }
 
+py::tuple outcome_cross_entropy(py::handle batch, py::handle losses, py::handle positive_weights,
+                                py::handle gradient, double scale) {
+    const BoundBatch bound(batch);
+    auto job = loss_job<BinaryCrossEntropy>(bound, losses);
+    job.outcomes_only = true;
+    job.positive_weights = bound.shape.input(positive_weights);
+    job.gradient = bound.shape.output(gradient);
+    job.gradient_scale = scale;
+    return totals_of(job, job.batch.rows);
+}
+
 py::tuple total_weight(py::handle batch, py::handle class_weights) {
     return run_cross_entropy(batch, py::none(), class_weights, 0,
                              [](auto& job, const Shape&) { job.weigh_only = true; });
@@ -94,11 +105,13 @@ py::tuple regression_loss(py::handle batch, py::handle losses, py::handle spread
 
 py::tuple gaussian_nll_grad(py::handle batch, py::handle losses, py::handle spread, int spread_kind,
                             double min_var, py::handle mean_gradient, py::handle spread_gradient,
-                            double scale) {
+                            double scale, bool through_floor, bool with_constant) {
     const BoundBatch bound(batch);
     Regression job = regression_job(bound, losses, spread, spread_kind, min_var);
     job.mean_gradient = bound.shape.output(mean_gradient);
     job.spread_gradient = bound.shape.output(spread_gradient);
+    job.through_floor = through_floor;
+    job.with_constant = with_constant;
     job.gradient_scale = scale;
     return totals_of(job, job.rows);
 }
@@ -108,6 +121,7 @@ py::tuple gaussian_nll_grad(py::handle batch, py::handle losses, py::handle spre
 void register_losses(py::module_& module) {
     module.def("cross_entropy", &cross_entropy);
     module.def("cross_entropy_grad", &cross_entropy_grad);
+    module.def("outcome_cross_entropy", &outcome_cross_entropy);
     module.def("total_weight", &total_weight);
     module.def("kl_divergence", &kl_divergence);
     module.def("brier", &plain_loss<Brier>);

@@ -34,15 +34,14 @@ private:
     std::array<T, 2> spread_;
 };
 
-template <class T>
-void losses_and_gradient(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> shares,
-                         const T* truth, const T* logits, T* losses) {
+template <class T, class SharesAt>
+void losses_and_gradient(Tile<T>& tile, const BinaryCrossEntropy& job, SharesAt shares_at,
+                         const T* logits, T* losses) {
     const T* scale = tile.scaled_weights(job.gradient_scale);
     T* gradient = tile.output(job.gradient);
     tile.template each<true>([=](Index i) POPRISK_LAMBDA {
         const Logit<T> logit(load(logits + i));
-        const Vec<T> on = shares.on(load(truth + i));
-        const Vec<T> off = shares.off(load(truth + i));
+        const auto [on, off] = shares_at(i);
         store(losses + i, logit.cross_entropy(on, off));
         store(gradient + i, weigh(load(scale + i), logit.residual(on, off)));
     });
@@ -75,18 +74,19 @@ bool add_by_products(Tile<T>& tile, const T* truth, BinaryPredictions<T> predict
     return true;
 }
 
-template <class T>
-const T* losses_of(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> shares,
-                   CostLimits<T> limit, const T* truth, BinaryPredictions<T> predictions) {
+// shares_at(i) gives the positive and the negative share of the vector of rows at i.
+template <class T, class SharesAt>
+const T* losses_given(Tile<T>& tile, const BinaryCrossEntropy& job, SharesAt shares_at,
+                      CostLimits<T> limit, BinaryPredictions<T> predictions) {
     T* losses = tile.column();
     const auto fill = [&](auto loss) POPRISK_LAMBDA {
         tile.template each<true>([=](Index i) POPRISK_LAMBDA {
-            const Vec<T> y = load(truth + i);
-            store(losses + i, loss(i, shares.on(y), shares.off(y)));
+            const auto [on, off] = shares_at(i);
+            store(losses + i, loss(i, on, off));
         });
     };
     if (job.gradient) {
-        losses_and_gradient(tile, job, shares, truth, predictions.values, losses);
+        losses_and_gradient(tile, job, shares_at, predictions.values, losses);
     } else if (job.batch.kind == Kind::logits) {
         fill([=](Index i, Vec<T> on, Vec<T> off) POPRISK_LAMBDA {
             return Logit<T>(load(predictions.values + i)).cross_entropy(on, off);
@@ -97,6 +97,24 @@ const T* losses_of(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> share
                 .cross_entropy(on, off, limit);
         });
     }
+    return losses;
+}
+
+template <class T>
+const T* losses_of(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> shares,
+                   CostLimits<T> limit, const T* truth, BinaryPredictions<T> predictions) {
+    const auto shares_at = [=](Index i) POPRISK_LAMBDA {
+        const Vec<T> y = load(truth + i);
+        return std::array{shares.on(y), shares.off(y)};
+    };
+    if (job.positive_weights) {
+        const auto weighted = [=, by = tile.read(job.positive_weights)](Index i) POPRISK_LAMBDA {
+            const auto [on, off] = shares_at(i);
+            return std::array{on * load(by + i), off};
+        };
+        return losses_given(tile, job, weighted, limit, predictions);
+    }
+    const T* losses = losses_given(tile, job, shares_at, limit, predictions);
     if (!job.subtract_entropy) return losses;
     return tile.derive(
         [](Vec<T> loss, Vec<T> y) {
@@ -109,7 +127,8 @@ const T* losses_of(Tile<T>& tile, const BinaryCrossEntropy& job, Shares<T> share
 
 template <>
 Totals run<kIsa>(const BinaryCrossEntropy& job) {
-    const Coding coding = coding_of(job.batch, job.batch.rows.truth, true);
+    const Coding coding =
+        job.outcomes_only ? Coding{0, 1, true} : coding_of(job.batch, job.batch.rows.truth, true);
     const bool plain_sum = job.batch.kind == Kind::probs && !job.losses &&
                            job.class_weights == nullptr && job.smoothing == 0;
     return for_each_chunk(job.batch.rows, [&]<class T>(Tile<T>& tile) {

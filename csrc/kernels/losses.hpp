@@ -17,7 +17,10 @@ struct CrossEntropyOptions : LossJob {
 };
 
 struct CrossEntropy : CrossEntropyOptions {};
-struct BinaryCrossEntropy : CrossEntropyOptions {};
+struct BinaryCrossEntropy : CrossEntropyOptions {
+    bool outcomes_only = false;  // the truth lies in [0, 1], so -1 is no label
+    View positive_weights;       // optional: multiplies each row's positive term
+};
 
 struct Brier : LossJob {};
 struct Entropy : LossJob {};
@@ -39,6 +42,8 @@ struct Regression {
     View spread;
     Spread spread_kind = Spread::var;
     double min_var = 0;
+    bool through_floor = false;  // a raised spread gets the gradient at the floor, rather than 0
+    bool with_constant = true;   // the NLL includes log(2 pi) / 2
     View losses;
     View mean_gradient;
     View spread_gradient;

@@ -35,9 +35,8 @@ struct Scale {
         }
     }
 
-    [[nodiscard]] POPRISK_INLINE Vec<T> nll(Vec<T> squared) const {
-        constexpr auto kHalfLogTau = static_cast<T>(0.91893853320467274178);
-        return mul_add(squared, Vec<T>(0.5), log_std + kHalfLogTau);
+    [[nodiscard]] POPRISK_INLINE Vec<T> nll(Vec<T> squared, T constant) const {
+        return mul_add(squared, Vec<T>(0.5), log_std + constant);
     }
 
     Vec<T> spread;
@@ -105,6 +104,8 @@ private:
 
     template <class ScaleAt>
     const T* losses_given(ScaleAt scale_at) {
+        constexpr auto kHalfLogTau = static_cast<T>(0.91893853320467274178);
+        const T constant = job_.with_constant ? kHalfLogTau : 0;
         T* losses = tile_.column();
         const auto error_at = [y = truth_, mean = mean_](Index i)
                                   POPRISK_LAMBDA { return load(mean + i) - load(y + i); };
@@ -123,7 +124,7 @@ private:
         } else if (!job_.mean_gradient) {
             tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
                 const auto scale = scale_at(i);
-                store(losses + i, scale.nll(scale.standardise(error_at(i))[1]));
+                store(losses + i, scale.nll(scale.standardise(error_at(i))[1], constant));
             });
         } else {
             const T* by = tile_.scaled_weights(job_.gradient_scale);
@@ -132,7 +133,7 @@ private:
             tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
                 const auto scale = scale_at(i);
                 const auto [pull, squared] = scale.standardise(error_at(i));
-                store(losses + i, scale.nll(squared));
+                store(losses + i, scale.nll(squared, constant));
                 store(mean_gradient + i, weigh(load(by + i), pull));
                 store(slopes + i, (T{1} - squared) * scale.slope);
             });
@@ -143,7 +144,7 @@ private:
     }
 
     void write_spread_gradient(const T* by, const T* slopes) {
-        if (job_.min_var != 0) {
+        if (job_.min_var != 0 && !job_.through_floor) {
             slopes = tile_.derive(
                 [](Vec<T> slope, Vec<T> given, Vec<T> used) { return keep(given == used, slope); },
                 slopes, given_spread_, spread_);

@@ -15,8 +15,16 @@ def cross_entropy_grad(
     losses: Array | None,
     class_weights: Array | None,
     smoothing: float,
-    gradient: Array,
+    gradient: Array | None,
     complement_gradient: Array | None,
+    scale: float,
+    /,
+) -> Totals: ...
+def outcome_cross_entropy(
+    batch: Batch,
+    losses: Array | None,
+    positive_weights: Array | None,
+    gradient: Array | None,
     scale: float,
     /,
 ) -> Totals: ...
@@ -40,8 +48,10 @@ def gaussian_nll_grad(
     spread: Array,
     spread_kind: int,
     min_var: float,
-    mean_gradient: Array,
+    mean_gradient: Array | None,
     spread_gradient: Array | None,
     scale: float,
+    through_floor: bool,
+    with_constant: bool,
     /,
 ) -> Totals: ...

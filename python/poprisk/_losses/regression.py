@@ -110,7 +110,7 @@ def gaussian_nll_grad(
         batch if weights is None else batch._replace(truth=np.zeros((), bool)), reduction
     )
     arguments = spread.values, spread.code, _floor(min_var), d_mean, d_spread, scale
-    totals = _run(_core.gaussian_nll_grad, batch, losses, *arguments)
+    totals = _run(_core.gaussian_nll_grad, batch, losses, *arguments, False, True)
     loss = reduced(batch, totals, losses, reduction, spread)
     return (
         loss,
