@@ -62,7 +62,7 @@ _LARGEST_IN_EVERY_DTYPE = 65504  # beyond a dtype's range, scalar_tensor raises
 
 
 class FusedLoss(torch.autograd.Function):
-    """The first backward pass takes over the gradients of the forward pass; later ones recompute."""
+    """The first backward pass takes the gradients of the forward pass; later ones recompute."""
 
     @staticmethod
     def forward(ctx: Any, state: tuple[Any, ...], *tensors: Tensor | None) -> Tensor:
