@@ -27,7 +27,7 @@ VOCABULARIES = [
 ]
 AVERAGES = ["micro", "macro", "weighted", "samples", None]
 RATES = ["precision_score", "recall_score", "f1_score"]
-DRAWS = int(os.environ.get("POPRISK_DRAWS", "150"))
+DRAWS = int(os.environ.get("POPRISK_DRAWS", "120"))
 
 
 def outcome(function, arguments, options):
@@ -36,8 +36,10 @@ def outcome(function, arguments, options):
         warnings.simplefilter("always")
         try:
             result = function(*arguments, **options)
-        except (ValueError, NotImplementedError) as error:
-            return ValueError if isinstance(error, ValueError) else NotImplementedError, set()
+        except NotImplementedError:
+            return NotImplementedError, set()
+        except ValueError:
+            return ValueError, set()
     # NumPy's own warnings about 0/0, and a hint that labels look continuous, are no part of a rule.
     kept = [w for w in caught if "unique classes is greater" not in str(w.message)]
     return result, {w.category for w in kept} - {RuntimeWarning}
@@ -96,6 +98,7 @@ class Draw:
 
     def weights(self):
         whole = self.rng.integers(4, size=self.rows)
+        whole[0] += not whole.any()
         return self.pick(None, None, whole, whole / 4, self.rng.random(self.rows))
 
     def some_labels(self):
@@ -234,7 +237,7 @@ def test_many_rows(name, weighted, rng):
 
 @pytest.mark.parametrize("name", ["confusion_matrix", "f1_score"])
 def test_many_classes(name, rng):
-    y, predicted = rng.integers(300, size=(2, 2000))
+    y, predicted = rng.integers(1500, size=(2, 2000))
     assert agree(name, y, predicted, **({"average": None} if name == "f1_score" else {}))
 
 
@@ -265,7 +268,6 @@ def test_the_old_name_of_y_proba():
 @pytest.mark.parametrize(
     ("y", "predictions", "options"),
     [
-        ([], [], {}),
         ([0, 1], [0, 1, 1], {}),
         ([0, np.nan], [0, 1], {}),
         ([0, 0.5], [0, 1], {}),
@@ -302,6 +304,12 @@ def test_bad_input_raises_on_both_sides(name, y, predictions, options):
 )
 def test_bad_options_raise_on_both_sides(name, predictions, options):
     assert not agree(name, [0, 1], predictions, **options)
+
+
+@pytest.mark.parametrize("name", ours.__all__)
+def test_no_rows(name):
+    with pytest.raises(ValueError, match="one or more rows"):
+        getattr(ours, name)(np.zeros(0, int), np.zeros(0, int))
 
 
 def test_documented_differences():

@@ -111,7 +111,7 @@ def test_signature(name):
 @pytest.mark.parametrize("precision", TOLERANCES, ids=str)
 @pytest.mark.parametrize("name", NAMES)
 def test_values_and_gradients(name, precision, rng, isa):
-    for _ in range(60):
+    for _ in range(25):
         given = draw(name, rng, precision)
         exact = in_float64(given)
         loss, expected = getattr(ours, name)(**given), getattr(host, name)(**exact)

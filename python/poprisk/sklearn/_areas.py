@@ -1,14 +1,12 @@
 """ROC AUC and average precision, with scikit-learn's averages."""
 
-from collections.abc import Callable
-from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from poprisk._inputs.options import check_choice, real_number
 from poprisk._ranking import CURVE, PRECISION, rank
+from poprisk._thresholds.columns import ClassRows, multilabel, one_vs_one
 from poprisk._thresholds.roc import partial_auc
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import warn_user
@@ -28,7 +26,6 @@ from poprisk.sklearn._targets import (
     column_labels,
 )
 
-Area = Callable[[Array, Array, Array | None], float]  # of truth, scores and weights
 _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 
 
@@ -53,29 +50,33 @@ def roc_auc_score(
     """
     check_choice(multi_class, "multi_class", ("raise", "ovr", "ovo"))
     target, scores, weights = _read(y_true, y_score, average, sample_weight)
-    area: Area = _auc
-    if max_fpr is not None and real_number(max_fpr, "max_fpr", 0, 1) != 1:
-        area = partial(_auc, max_fpr=max_fpr)
+    if max_fpr is not None and real_number(max_fpr, "max_fpr", 0, 1) == 1:
+        max_fpr = None
     if target.is_multilabel:
-        return _averaged(area, target.codes, scores, weights, average)
+        return _averaged(target.codes, scores, weights, average, max_fpr=max_fpr)
     if len(target.classes) <= 2 and scores.size <= 2 * len(scores):
         check_one_column(scores)
-        return area(target.equals(target.classes[-1]), scores, weights)
+        return _pooled(target.equals(target.classes[-1]), scores, weights, max_fpr=max_fpr)
 
-    if area is not _auc:
+    if max_fpr is not None:
         raise ValueError("max_fpr is for binary and multilabel targets, but y_true is multiclass")
     if multi_class == "raise":
         raise ValueError("multi_class must be in ('ovo', 'ovr') for three or more classes")
     classes = _multiclass_columns(target, scores, labels)
     if multi_class == "ovr":
         check_choice(average, "average", ("micro", "macro", "weighted", None))
-        return _averaged(area, target.indicator(classes), scores, weights, average)
+        return _averaged(target.indicator(classes), scores, weights, average)
     if average is None:
         raise NotImplementedError("average=None is not implemented for multi_class='ovo'")
     check_choice(average, "average", ("macro", "weighted"))
     if weights is not None:
         raise ValueError("sample_weight is not supported with multi_class='ovo'; use 'ovr'")
-    return _one_vs_one(target, classes, scores, average == "weighted")
+    if len(target.classes) < 2:
+        return _undefined_area(precision=False)
+    rows = ClassRows(target.positions_in(classes), scores, None)
+    areas, shares = one_vs_one(rows, average == "weighted")
+    present = ~np.isnan(areas)
+    return float(np.average(areas[present], weights=shares[present]))
 
 
 def average_precision_score(
@@ -98,10 +99,10 @@ def average_precision_score(
     if not target.is_multilabel and len(target.classes) <= 2:
         check_pos_label(pos_label, target.classes)
         check_one_column(scores)
-        return _average_precision(target.equals(pos_label), scores, weights)
+        return _pooled(target.equals(pos_label), scores, weights, precision=True)
     if pos_label != 1:
         raise ValueError("pos_label is fixed to 1 for multiclass and multilabel y_true; omit it")
-    return _averaged(_average_precision, target.indicator(target.classes), scores, weights, average)
+    return _averaged(target.indicator(target.classes), scores, weights, average, precision=True)
 
 
 def _read(
@@ -113,23 +114,33 @@ def _read(
     return target, as_scores(y_score, rows), as_sample_weight(sample_weight, rows)
 
 
-def _auc(truth: Array, scores: Array, weights: Array | None, max_fpr: float | None = None) -> float:
+def _area(
+    truth: Array, scores: Array, weights: Array | None, precision: bool, max_fpr: float | None
+) -> float:
+    """AUC, partial AUC or average precision; a silent NaN where it is undefined."""
     batch = batch_of(truth, scores, "scores", weights)
-    if max_fpr is None:
-        area = rank(batch, 0)[1]
-    else:
-        area = partial_auc(rank(batch, CURVE)[3], max_fpr, standardized=True)
-    if area != area:
-        warn_undefined("Only one class is present in y_true, so ROC AUC is NaN")
-    return area
+    if max_fpr is not None:
+        return partial_auc(rank(batch, CURVE)[3], max_fpr, standardized=True)
+    return rank(batch, PRECISION)[2] if precision else rank(batch, 0)[1]
 
 
-def _average_precision(truth: Array, scores: Array, weights: Array | None) -> float:
-    area = rank(batch_of(truth, scores, "scores", weights), PRECISION)[2]
-    if area == area:
-        return area
-    warn_user("No positive class found in y_true, so average precision is 0", UserWarning)
-    return 0.0
+def _pooled(
+    truth: Array,
+    scores: Array,
+    weights: Array | None,
+    precision: bool = False,
+    max_fpr: float | None = None,
+) -> float:
+    area = _area(truth, scores, weights, precision, max_fpr)
+    return area if area == area else _undefined_area(precision)
+
+
+def _undefined_area(precision: bool) -> float:
+    if precision:
+        warn_user("No positive class found in y_true, so average precision is 0", UserWarning)
+        return 0.0
+    warn_undefined("Only one class is present in y_true, so ROC AUC is NaN")
+    return np.nan
 
 
 def _multiclass_columns(target: Target, scores: Array, labels: ArrayLike) -> list[Any]:
@@ -145,43 +156,35 @@ def _multiclass_columns(target: Target, scores: Array, labels: ArrayLike) -> lis
 
 
 def _averaged(
-    area: Area, truth: Array, scores: Array, weights: Array | None, average: str | None
+    truth: Array,
+    scores: Array,
+    weights: Array | None,
+    average: str | None,
+    precision: bool = False,
+    max_fpr: float | None = None,
 ) -> Any:
     if truth.shape != scores.shape:
         raise ValueError(
             f"y_score has shape {scores.shape}; it needs a column per class, which is {truth.shape}"
         )
     if average == "micro":
-        return area(truth, scores, weights)
+        return _pooled(truth, scores, weights, precision, max_fpr)
     shares = None
     if average == "samples":
         truth, scores, shares, weights = truth.T, scores.T, weights, None
-    elif average == "weighted":
-        shares = truth.sum(axis=0) if weights is None else weights.astype(float) @ truth
+    columns = multilabel(batch_of(truth, scores, "scores", weights), 1, precision)
+    if average == "weighted":
+        shares = columns.positives
         if not shares.any():
             return 0.0
-    areas = np.array(
-        [area(y, column, weights) for y, column in zip(truth.T, scores.T, strict=True)]
-    )
+    areas = columns.average_precision if precision else columns.auc
+    if max_fpr is not None:
+        pairs = zip(truth.T, scores.T, strict=True)
+        areas = np.array([_area(*pair, weights, False, max_fpr) for pair in pairs])
+    if (gaps := np.isnan(areas)).any():
+        areas[gaps] = _undefined_area(precision)
     if average is None:
         return areas
     if shares is not None:
         areas[shares == 0] = 0
     return float(np.average(areas, weights=shares))
-
-
-def _one_vs_one(target: Target, classes: list[Any], scores: Array, weighted: bool) -> float:
-    """Both directions of each pair of the classes that occur."""
-    blocks = {classes.index(label): scores[target.equals(label)] for label in target.classes}
-    if len(blocks) < 2:
-        warn_undefined("Only one class is present in y_true, so ROC AUC is NaN")
-        return np.nan
-    areas, sizes = [], []
-    for pair in combinations(blocks, 2):
-        for positive, negative in (pair, pair[::-1]):
-            column = np.concatenate([blocks[positive][:, positive], blocks[negative][:, positive]])
-            truth = np.zeros(len(column), bool)
-            truth[: len(blocks[positive])] = True
-            areas.append(_auc(truth, column, None))
-            sizes.append(len(column))
-    return float(np.average(areas, weights=sizes if weighted else None))
