@@ -272,6 +272,27 @@ def test_second_derivative_where_the_variance_depends_on_the_mean():
     assert_near(hessian(ours), hessian(host), 1e-12)
 
 
+def test_checkpointing_gives_the_variance_its_gradient():
+    x = torch.randn(5, 3, dtype=torch.float64, requires_grad=True)
+
+    def gradient(side):
+        def loss(x):
+            return side.gaussian_nll_loss(x.detach(), -x.detach(), x[:, 0].exp())
+
+        return gradient_of(checkpoint(loss, x, use_reentrant=False), x)
+
+    assert_near(gradient(ours), gradient(host), 1e-12)
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16], ids=str)
+def test_backward_hands_over_the_fused_gradient_without_a_copy(precision):
+    loss, _, x = simple("cross_entropy", precision)
+    value = loss(x)
+    address = value.grad_fn.gradients[0].ctypes.data
+    value.backward()
+    assert x.grad.data_ptr() == address
+
+
 def test_float16_gradients_take_the_loss_scale_before_rounding():
     x = torch.randn(2000, 500).half().requires_grad_()
     y = torch.randint(500, (2000,))

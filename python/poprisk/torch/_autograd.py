@@ -11,6 +11,8 @@ from torch import Tensor
 from poprisk._types import Array
 from poprisk.torch._tensors import NUMPY_DTYPES, are_readable, to_tensor
 
+_LARGEST_IN_EVERY_DTYPE = 65504  # beyond a dtype's range, scalar_tensor raises
+
 
 class Evaluation(NamedTuple):
     """What one pass of a kernel gives."""
@@ -58,16 +60,13 @@ def run(
     return FusedLoss.apply(state, *tensors)  # type: ignore[no-any-return, no-untyped-call]
 
 
-_LARGEST_IN_EVERY_DTYPE = 65504  # beyond a dtype's range, scalar_tensor raises
-
-
 class FusedLoss(torch.autograd.Function):
     """The first backward pass takes the gradients of the forward pass; later ones recompute."""
 
     @staticmethod
     def forward(ctx: Any, state: tuple[Any, ...], *tensors: Tensor | None) -> Tensor:
-        result: Tensor
-        result, ctx.loss, ctx.options, ctx.gradients = state
+        result: Tensor = state[0]
+        ctx.loss, ctx.options, ctx.gradients = state[1:]
         ctx.save_for_backward(*tensors)
         return result
 
