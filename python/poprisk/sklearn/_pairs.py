@@ -110,6 +110,6 @@ def _small_indices(truth: Array, predicted: Array, weights: Array | None) -> Pai
         return None
     counts = table.reshape(_FEW_CLASSES, -1)[: largest + 1, : largest + 1]
     true, selected = counts.any(axis=1), counts.any(axis=0)
-    found = (true | selected).nonzero()[0].tolist(), true.nonzero()[0].tolist()
+    found = np.flatnonzero(true | selected).tolist(), np.flatnonzero(true).tolist()
     names = list(range(largest + 1))
     return Pairs(truth, predicted, weights, names, *found, counts if weights is None else None)
