@@ -10,6 +10,7 @@ import torch
 from scipy.special import softmax
 
 import poprisk as pr
+from support.arrays import LAYOUTS, LENGTHS
 
 MEASURES = {
     "binned": pr.calibration_error,
@@ -90,6 +91,34 @@ def test_the_top_label_of_half_precision_probabilities(measure, half, rng):
     probs = torch.tensor(softmax(2 * rng.standard_normal((900, 4)), 1)).to(half)
     y = torch.tensor(rng.integers(4, size=900))
     assert_same(measure(y, probs=probs), measure(probs.argmax(1) == y, probs=probs.amax(1)))
+
+
+def test_half_precision_moves_no_prediction_on_the_smooth_grid(binary):
+    y, probs = binary[0], torch.tensor(binary[1]).bfloat16()
+    smooth = partial(pr.calibration_error, y, method="smooth")
+    assert smooth(probs=probs) == smooth(probs=probs.float())
+
+
+@pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+def test_layouts(measure, layout, rng):
+    probs, y = softmax(rng.standard_normal((90, 3)), 1), rng.integers(3, size=90)
+    for kind in ("top_label", "classwise"):
+        expected = measure(y, probs=probs, kind=kind)
+        assert_same(measure(layout(y), probs=layout(probs), kind=kind), expected)
+
+
+def test_every_length(rng, dtype, isa):
+    for rows in LENGTHS:
+        probs, y = rng.random(rows).astype(dtype), rng.integers(2, size=rows)
+        residuals = np.bincount(np.ceil(4 * probs).astype(int), probs - y)
+        expected = pytest.approx(abs(residuals).sum() / rows, abs=1e-7)
+        assert pr.calibration_error(y, probs=probs, bins=4) == expected
+
+
+@pytest.mark.parametrize("kind", ["top_label", "classwise"])
+def test_one_row_without_an_axis(measure, kind):
+    probs = np.array([0.25, 0.125, 0.625], np.float16)
+    assert_same(measure(2, probs=probs, kind=kind), measure([2], probs=probs[None], kind=kind))
 
 
 @pytest.mark.parametrize(

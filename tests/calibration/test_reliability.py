@@ -149,3 +149,14 @@ def test_plots_share_axes_and_keep_text_as_it_is(binary, method):
     assert diagonal.get_xydata().tolist() == [[0, 0], [1, 1]]
     assert set(first.get_ydata()) == set(curve.observed)
     assert first.get_color() != second.get_color()
+
+
+def test_the_plot_of_rare_events_shows_their_corner(rng):
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    probs = rng.uniform(0, 0.01, 50_000)
+    y = rng.random(len(probs)) < 4 * probs
+    ax = pr.reliability(y, probs=probs, resamples=20).plot(figure.subplots())
+    assert 0.01 < ax.get_xlim()[1] < 0.011
+    assert 0.04 < ax.get_ylim()[1] < 0.2
+    pr.reliability(y, probs=100 * probs, level=None).plot(ax)
+    assert ax.get_xlim()[1] > 1

@@ -80,4 +80,4 @@ def _flipped_sums(clustered: Any, resamples: int, rng: np.random.Generator) -> I
 
 
 def _tails(level: float) -> Array:
-    return np.array([1 - level, 1 + level]) / 2
+    return np.array([(1 - level) / 2, (1 + level) / 2])

@@ -54,10 +54,19 @@ def batch_bin_sums(batch: Batch, bins: int, groups: Array | None = None, count: 
 
 
 def tally_bins(
-    batch: Batch, bins: int, groups: Array | None, count: int, *, detail: bool = False
+    batch: Batch,
+    bins: int,
+    groups: Array | None,
+    count: int,
+    *,
+    detail: bool = False,
+    grid: bool = False,
 ) -> Array:
-    """Tables of groups by bins: of the weight and of `w (p - y)`, or in `detail` a `BinSums`."""
-    is_half = batch.values.itemsize == 2 and batch.kind == "probs"
+    """Tables of groups by bins: of the weight and of `w (p - y)`, or in `detail` a `BinSums`.
+
+    The edges of a `grid` are not rounded to half precision.
+    """
+    is_half = batch.values.itemsize == 2 and batch.kind == "probs" and not grid
     edges = _uniform_edges(bins, batch.values.dtype) if is_half else None
     totals, table = _core.binned_outcomes(batch, bins, edges, groups, count, detail)
     if totals[0]:
@@ -77,8 +86,7 @@ def bin_starts(forecasts: Forecasts, bins: int, strategy: str) -> Array:
         dtype = forecasts.dtype
         if forecasts.logits is not None:
             dtype = result_dtype(np.empty(0, dtype))
-        below = np.searchsorted(forecasts.probs[::-1], _uniform_edges(bins, dtype)[1:], "right")
-        return np.append(steps - below[::-1], steps)
+        return _starts_between(forecasts, _uniform_edges(bins, dtype))
     # A bin ends with the prediction at which the running weight reaches its share.
     running = np.cumsum((forecasts.positives + forecasts.negatives)[::-1], dtype=FLOAT64)
     shares = np.arange(1, bins) * (running[-1] / bins * (1 - _ROUNDING))
@@ -102,6 +110,18 @@ def pooled(forecasts: Forecasts, starts: Array) -> BinSums:
     return BinSums(
         weight, predicted, _stretch_sums(forecasts.positives, starts), squares, fractions
     )
+
+
+def histogram(forecasts: Forecasts, edges: Array) -> Array:
+    """The weight between rising edges, which must span the predictions."""
+    starts = _starts_between(forecasts, edges)
+    return _stretch_sums(forecasts.positives, starts) + _stretch_sums(forecasts.negatives, starts)
+
+
+def _starts_between(forecasts: Forecasts, edges: Array) -> Array:
+    steps = len(forecasts.probs)
+    below = np.searchsorted(forecasts.probs[::-1], edges[1:], "right")
+    return np.append(steps - below[::-1], steps)
 
 
 def _stretch_sums(values: Array, starts: Array) -> Array:

@@ -72,7 +72,7 @@ def isotonic_curve(forecasts: Forecasts, options: BandOptions | None) -> Curve:
 def smooth_curve(
     forecasts: Forecasts, bandwidth: float | None, options: BandOptions | None
 ) -> Curve:
-    """Kernel means of outcomes and of predictions, so a calibrated curve is straight to its ends."""
+    """Kernel means of outcomes and of predictions, so calibrated means straight to the ends."""
     if bandwidth is None:
         bandwidth = max(error_of(forecasts, method="smooth"), MIN_BANDWIDTH)
     starts, cells = _cells(forecasts)
@@ -80,7 +80,8 @@ def smooth_curve(
     centres = np.unique(np.linspace(probs[0], probs[-1], _SMOOTH_POINTS))
     distances = np.abs(probs[:, None] - centres) / bandwidth
     near = distances.min(0) <= _REACH
-    kernel = np.exp(-0.5 * distances[:, near] ** 2) * cells.weight[:, None]
+    # The cap keeps slow subnormal numbers out of the products.
+    kernel = np.exp(-0.5 * np.minimum(distances[:, near], 20) ** 2) * cells.weight[:, None]
     weight = kernel.sum(0)
     kernel /= weight
     predicted, band = probs @ kernel, None

@@ -17,6 +17,7 @@ from poprisk._calibration.forecasts import NO_ROWS, Forecasts, forecasts_of
 from poprisk._calibration.problems import KINDS, binary_problems, classwise_batch
 from poprisk._calibration.smoothing import GRID, smooth_error
 from poprisk._inputs import Batch, class_batch, one_of
+from poprisk._inputs.arrays import FLOAT64
 from poprisk._inputs.options import check_choice
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import undefined
@@ -150,11 +151,12 @@ def _fused_errors(batch: Batch, kind: str, method: str, bins: int, norm: str) ->
         groups = np.broadcast_to(np.arange(count, dtype=np.float32), batch.shape)
     if method == "debiased":
         return debiased_error(BinSums(*tally_bins(batch, bins, groups, count, detail=True)), norm)
-    weight, residuals = tally_bins(batch, GRID if method == "smooth" else bins, groups, count)
+    smooth = method == "smooth"
+    weight, residuals = tally_bins(batch, GRID if smooth else bins, groups, count, grid=smooth)
     total = weight.sum(1)
     if not total[0]:
         return np.array([math.nan])
-    if method == "smooth":
+    if smooth:
         return np.array(list(map(smooth_error, residuals, total)))
     if norm == "l1":  # the usual call, kept short
         return np.asarray(np.abs(residuals).sum(1) / total)
@@ -165,7 +167,7 @@ def _error(forecasts: Forecasts, method: str, bins: int, strategy: str, norm: st
     if not len(forecasts.probs):
         return math.nan
     if method == "smooth":
-        grid = bin_sums(forecasts, GRID)
+        grid = bin_sums(forecasts._replace(dtype=FLOAT64), GRID)
         return smooth_error(grid.predicted - grid.observed, grid.weight.sum())
     finish = binned_error if method == "binned" else debiased_error
     return float(finish(bin_sums(forecasts, bins, strategy), norm))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from poprisk._calibration.bands import Band
-from poprisk._calibration.bins import STRATEGIES, bin_starts, bin_sums, check_bins
+from poprisk._calibration.bins import STRATEGIES, bin_starts, check_bins, histogram
 from poprisk._calibration.curves import (
     MIN_BANDWIDTH,
     BandOptions,
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 MAX_RESAMPLES = 20_000
 _METHODS = ("isotonic", "binned", "smooth", "exact")
 _HISTOGRAM_BINS = 50
+_RARE = 0.25  # where no prediction is higher, the plot shows only their corner
 
 
 class Reliability(Result):
@@ -54,7 +55,7 @@ class Reliability(Result):
     method: str
     level: float | None
     _band: Band | None
-    _histogram: Array
+    _histogram: tuple[Array, Array]
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the curve, the diagonal, the band and a histogram of the predictions."""
@@ -165,12 +166,14 @@ def reliability_of(
         ends = [np.interp(curve.predicted, band.probs, end) for end in (band.low, band.high)]
     else:
         ends = [band.low, band.high]
+    top = forecasts.probs[0] if steps and 0 < forecasts.probs[0] < _RARE else 1
+    edges = np.linspace(0, top, _HISTOGRAM_BINS + 1)
     return Reliability(
         **dict(zip(Reliability._fields, map(frozen, (*curve[:5], *ends)), strict=True)),
         method=method,
         level=level,
         _band=band,
-        _histogram=bin_sums(forecasts._replace(rows=None), _HISTOGRAM_BINS).weight,
+        _histogram=(histogram(forecasts, edges), edges),
     )
 
 

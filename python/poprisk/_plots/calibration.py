@@ -7,6 +7,8 @@ from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain, th
 _CURVE, _REFERENCE = "curve", "reference"  # ids that let several results share the axes
 _HISTOGRAM_HEIGHT = 0.12
 _MOST_MARKERS = 200
+_MARGIN = 0.02
+_BULK = 0.99
 
 
 def draw_reliability(
@@ -16,25 +18,32 @@ def draw_reliability(
     points: bool,
     band: tuple[Array, Array, Array] | None,
     level: float | None,
-    histogram: Array,
+    histogram: tuple[Array, Array],
     label: str | None,
 ) -> Axes:
-    """A curve, or separate `points` with a bar of the band each, over the predictions' histogram."""
-    ax = _unit_square(ax, "Predicted probability", "Observed rate")
+    """A curve, or separate `points` with a bar of the band each, over a histogram."""
+    ax = _with_diagonal(ax, "Predicted probability", "Observed rate")
     first = not _count(ax, _CURVE)
+    counts, edges = histogram
+    width = height = edges[-1]
+    if width < 1:  # rare events; the rates of the last few rows may leave the picture
+        bulk = edges[np.searchsorted(counts.cumsum(), _BULK * counts.sum())]
+        width = min(width, 1.2 * predicted[-1])
+        height = min(max(2 * width, 1.2 * np.interp(bulk, predicted, observed)), 1)
+    _show_corner(ax, width, height, grow=not first)
     colour = _next_colour(ax)
     markers = (points and len(predicted) <= _MOST_MARKERS) or not np.ptp(predicted)
     if band is not None and level is not None:
         probs, low, high = (column[thinned(band[2] - band[1])] for column in band)
-        name = f"{100 * level:g}% band if calibrated" if first else None
+        name = f"{100 * level:g}% band if calibrated" if first else ""
         if markers:
             ax.vlines(probs, low, high, colour, alpha=0.22, linewidth=6, label=name)
         else:
             ax.fill_between(probs, low, high, color=colour, alpha=0.18, linewidth=0, label=name)
-    if histogram.any():
+    if counts.any():
         ax.stairs(
-            histogram * (_HISTOGRAM_HEIGHT / histogram.max()),
-            np.linspace(0, 1, len(histogram) + 1),
+            counts * (_HISTOGRAM_HEIGHT * height / counts.max()),
+            edges,
             fill=True,
             color=colour if label or not first else GREY,
             alpha=0.3,
@@ -57,7 +66,8 @@ def draw_reliability(
 
 def draw_coverage(ax: Axes | None, levels: Array, coverage: Array, label: str | None) -> Axes:
     """One curve per row of `coverage`."""
-    ax = _unit_square(ax, "Level of the central interval", "Share of outcomes inside")
+    ax = _with_diagonal(ax, "Level of the central interval", "Share of outcomes inside")
+    _show_corner(ax, 1, 1, grow=False)
     for row, name in zip(coverage, _names(len(coverage), label), strict=True):
         ax.plot(levels, row, color=_next_colour(ax), label=name, gid=_CURVE)
     ax.legend(loc="upper left", frameon=False, fontsize="small")
@@ -78,11 +88,18 @@ def draw_pit(ax: Axes | None, shares: Array, label: str | None) -> Axes:
     return ax
 
 
-def _unit_square(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+def _with_diagonal(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     ax = new_axes(ax, xlabel, ylabel, size=(4.8, 4.6))
-    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     _reference(ax, (0, 1))
     return ax
+
+
+def _show_corner(ax: Axes, width: float, height: float, *, grow: bool) -> None:
+    if grow:
+        width = max(width, ax.get_xlim()[1] / (1 + _MARGIN))
+        height = max(height, ax.get_ylim()[1] / (1 + _MARGIN))
+    span = np.array([-_MARGIN, 1 + _MARGIN])
+    ax.set(xlim=width * span, ylim=height * span)
 
 
 def _reference(ax: Axes, heights: tuple[float, float]) -> None:
