@@ -1,0 +1,13 @@
+"""Populations: exact risks, optimal predictors, and the distance between the two."""
+
+from poprisk._populations.approximate import Approximate
+from poprisk._populations.discrete import DiscretePopulation
+from poprisk._populations.mixture import MixturePopulation
+from poprisk._populations.regression import RegressionPopulation
+
+__all__ = [
+    "Approximate",
+    "DiscretePopulation",
+    "MixturePopulation",
+    "RegressionPopulation",
+]
