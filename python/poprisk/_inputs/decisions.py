@@ -32,8 +32,8 @@ def hard_labels(batch: Batch) -> Batch:
         soft = (soft.T & (batch.weights != 0).T).T
     if soft.any():
         raise ValueError(
-            f"y is not one-hot at {row_text(int(soft.argmax()), batch.shape)}: counting needs hard labels, "
-            "so pass y.argmax(axis) if that is what you mean"
+            f"y is not one-hot at {row_text(int(soft.argmax()), batch.shape)}: counting needs "
+            "hard labels, so pass y.argmax(axis) if that is what you mean"
         )
     hard = batch._replace(truth=indices, labels=Labels(indices, None, "y"))
     if truth.shape[batch.axis] > 2:

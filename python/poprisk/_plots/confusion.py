@@ -25,8 +25,10 @@ def draw_matrix(
     ax.set_yticks(*_ticks(classes))
     positions, names = _ticks(classes if actions is None else actions)
     slanted = max(map(len, names)) * len(names) > 8 * side
-    style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    ax.set_xticks(positions, names, **style)
+    if slanted:
+        ax.set_xticks(positions, names, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        ax.set_xticks(positions, names)
     if max(matrix.shape) <= _MOST_WRITTEN:
         for (row, column), count in np.ndenumerate(matrix):
             ax.text(
@@ -44,7 +46,7 @@ def draw_matrix(
 
 
 def _ticks(labels: Sequence[object]) -> tuple[range, list[str]]:
-    positions = range(0, len(labels), -(-len(labels) // _MOST_NAMED))
+    positions = range(0, len(labels), 1 if len(labels) <= _MOST_NAMED else len(labels) // 10)
     names = (str(labels[position]) for position in positions)
     return positions, [
         plain(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")

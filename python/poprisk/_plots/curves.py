@@ -22,7 +22,7 @@ def draw_roc(ax: Axes | None, fpr: Array, tpr: Array, label: str) -> Axes:
 def draw_precision_recall(
     ax: Axes | None, recall: Array, precision: Array, base_rate: float, label: str
 ) -> Axes:
-    """Steps, whose area is the average precision: a straight line between points is not reachable."""
+    """Steps, whose area is the average precision: no rule reaches a line between points."""
     ax = new_axes(ax, "Recall", "Precision")
     selecting = ~np.isnan(precision)
     recall, precision = recall[selecting], precision[selecting]
@@ -97,5 +97,5 @@ def _reference(ax: Axes, x: Any, y: Any, label: str, dashes: str) -> None:
 def _with_legend(ax: Axes, place: Any) -> Axes:
     handles = ax.get_legend_handles_labels()[0]
     handles.sort(key=lambda handle: getattr(handle, "get_color", str)() == GREY)
-    ax.legend(handles=handles, loc=place, frameon=False)
+    ax.legend(handles=handles, loc=place, fontsize="small", edgecolor="none", framealpha=0.9)
     return ax

@@ -20,7 +20,7 @@ def best_point(
     beta: float | None,
     bounds: dict[str, float | None],
 ) -> int:
-    """The position of the best threshold within `bounds`, which are named `min_` or `max_` a rate."""
+    """The position of the best threshold within `bounds`, each named `min_` or `max_` a rate."""
     if isinstance(objective, Costs) and beta is None:
         # Regrets have one sign, so a large common cost cannot round a real difference away.
         rate = risk_rate(Costs.from_matrix(objective.regrets))

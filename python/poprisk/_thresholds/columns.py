@@ -25,7 +25,7 @@ class ColumnAreas(NamedTuple):
 
 
 class ClassRows(NamedTuple):
-    """The checked rows of a multiclass batch that are present, with scores that compare across rows."""
+    """The checked, present rows of a multiclass batch, with scores that compare across rows."""
 
     labels: Array
     scores: Array

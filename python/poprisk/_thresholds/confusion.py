@@ -11,7 +11,7 @@ from poprisk._inputs.decisions import threshold_for
 from poprisk._inputs.labels import Labels, code_binary, encode
 from poprisk._results import frozen
 from poprisk._thresholds import tally
-from poprisk._thresholds.costs import Costs, as_costs, cheapest_actions, has_threshold
+from poprisk._thresholds.costs import Costs, as_costs, cheapest_actions, decides_by_threshold
 from poprisk._thresholds.counts import Confusion, MulticlassConfusion, counts_of
 from poprisk._types import Array, ArrayLike, Label
 
@@ -64,8 +64,8 @@ def confusion(
             "threshold= is for binary predictions; among several classes the likeliest is chosen"
         )
     if costs is not None and threshold is None:
-        if kind != "scores" and (batch.axis is not None or not has_threshold(as_costs(costs))):
-            return _count_actions(batch, as_costs(costs))
+        if kind != "scores" and not decides_by_threshold(as_costs(costs), batch):
+            return _count_actions(batch, costs)
         threshold = as_costs(costs).threshold_on(kind)
     if batch.axis is None:
         return _count_binary(batch, threshold)
@@ -115,12 +115,12 @@ def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
 
 
 def _count_indices(batch: Batch) -> Any:
-    """Numeric labels as class indices; None if they are two, of which neither is known as positive."""
+    """Numeric labels as class indices; None if only two occur, which makes them binary."""
     size, matrix = tally.small_matrix(batch)
     if size <= 2:  # a row that is absent made the first ones look multiclass
         return None
     names = list(range(size))
-    result = _count_classes(batch, names) if matrix is None else counts_of(matrix, names)
+    result: Any = _count_classes(batch, names) if matrix is None else counts_of(matrix, names)
     return result if np.count_nonzero(result.positives + result.fp) > 2 else None
 
 

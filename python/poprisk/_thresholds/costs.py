@@ -71,7 +71,7 @@ class Costs(Result):
         return cls.from_matrix(data["matrix"])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Costs) and np.array_equal(self.matrix, other.matrix)
+        return isinstance(other, Costs) and bool(np.array_equal(self.matrix, other.matrix))
 
     def __hash__(self) -> int:
         return hash((self.matrix + 0.0).tobytes())
@@ -166,6 +166,13 @@ def has_threshold(costs: Costs) -> bool:
     return costs.is_binary and not _is_reversed(costs)
 
 
+def decides_by_threshold(costs: Costs, batch: Batch) -> bool:
+    """Whether a threshold makes the cheapest decisions. None stays above a logit of `inf`."""
+    if batch.axis is not None or not has_threshold(costs):
+        return False
+    return batch.kind != "logits" or costs.threshold <= 1
+
+
 def open_rate(value: float, name: str) -> float:
     """`value` as a float strictly between 0 and 1."""
     rate = real_number(value, name)
@@ -201,13 +208,14 @@ def cheapest_actions(costs: Costs, batch: Batch) -> Array:
         raise ValueError(
             f"costs has {len(costs.matrix)} true classes, but {batch.kind} has {classes}"
         )
+    rows: Array
     if batch.axis is not None:
         if faults := _core.top_label(batch, None, None)[0]:
             raise explain(batch, faults)
         rows = np.moveaxis(batch.values, batch.axis, -1).reshape(-1, classes)
     else:
         rows = checked_scores(batch)
-        if has_threshold(costs):
+        if decides_by_threshold(costs, batch):
             cut = threshold_for(batch, costs.threshold_on(batch.kind))
             return np.asarray(widened(rows) >= cut, np.int64)
         rows = rows.reshape(-1)

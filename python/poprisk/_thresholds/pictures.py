@@ -44,7 +44,7 @@ def draw_sweep(
         return _draw_decision(sweep, ax, name)
     if kind == "roc":
         return curves.draw_roc(ax, sweep.fpr, sweep.tpr, f"{name} (AUC {sweep.auc():.3f})")
-    name = f"{name} (average precision {sweep.average_precision():.3f})"
+    name = f"{name} (AP {sweep.average_precision():.3f})"
     return curves.draw_precision_recall(ax, sweep.recall, sweep.precision, sweep.base_rate, name)
 
 

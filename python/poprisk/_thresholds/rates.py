@@ -87,12 +87,14 @@ def fbeta_rate(beta: float) -> Rate:
 
 def risk_rate(costs: Costs) -> Rate:
     """The mean cost of a row."""
-    (tn, fp), (fn, tp) = require_shape(costs, (2, 2)).tolist()
+    prices = zip(
+        ("tn", "fp", "fn", "tp"), require_shape(costs, (2, 2)).ravel().tolist(), strict=True
+    )
+    charged = {cell: cost for cell, cost in prices if cost} or {"tp": 0.0}
 
     def formula(c: Rates) -> Any:
-        cells = (tp, c.tp), (fp, c.fp), (fn, c.fn), (tn, c.tn)
         total = c.total
-        return sum(cost * ratio(count, total) for cost, count in cells)
+        return sum(cost * ratio(getattr(c, cell), total) for cell, cost in charged.items())
 
     return Rate(formula, "the risk", _NO_ROWS, lower_is_better=True)
 

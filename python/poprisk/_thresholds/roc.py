@@ -38,7 +38,7 @@ def equal_error_rate(curve: dict[str, Array]) -> float:
     def excess(point: int) -> float:
         return float(fp[point] / negatives - (positives - tp[point]) / positives)
 
-    after = bisect.bisect_left(range(len(tp)), 0, key=excess)
+    after = bisect.bisect_left(range(len(tp)), 0.0, key=excess)
     share = excess(after - 1) / (excess(after - 1) - excess(after))
     return float((fp[after - 1] + share * (fp[after] - fp[after - 1])) / negatives)
 
@@ -52,7 +52,7 @@ def hull(ranking: Ranking) -> Ranking:
         masses = positives + negatives
         weights = np.maximum(masses / masses.max(), np.finfo(float).tiny)
         blocks = isotonic_regression(positives / masses, weights=weights, increasing=False).blocks
-        # Running means round, so a further pass on exact sums pools what is left of a straight edge.
+        # Running means round, so another pass on the sums pools what is left of a straight edge.
         if len(blocks) > len(scores):
             break
         scores = scores[blocks[1:] - 1]

@@ -106,7 +106,7 @@ class Sweep(Rates):
         return checked_average_precision(self._average_precision)
 
     def ks(self) -> float:
-        """The Kolmogorov-Smirnov statistic of the two classes' scores: the largest `|tpr - fpr|`."""
+        """The Kolmogorov-Smirnov statistic of the classes' scores: the largest `|tpr - fpr|`."""
         if not (self.positives and self.negatives):
             return undefined("the KS statistic", "it needs both positive and negative rows")
         gaps = self._whole().youden_j
@@ -203,8 +203,14 @@ class Sweep(Rates):
         return Ranking(curve["thresholds"][1:], np.diff(curve["tp"]), np.diff(curve["fp"]))
 
     def _confusion(self, point: int) -> Confusion:
-        cells = {name: getattr(self, name).item(point) for name in ("tp", "fp", "fn", "tn")}
-        return Confusion(**cells, threshold=self.thresholds.item(point), kind=self.kind)
+        tp, fp = self.tp.item(point), self.fp.item(point)
+        if "positives" in self._curve:
+            fn, tn = self.fn.item(point), self.tn.item(point)
+        else:
+            fn, tn = self.positives - tp, self.negatives - fp
+        return Confusion(
+            tp=tp, fp=fp, fn=fn, tn=tn, threshold=self.thresholds.item(point), kind=self.kind
+        )
 
 
 def _assemble(

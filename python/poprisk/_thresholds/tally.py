@@ -37,10 +37,13 @@ def class_margins(batch: Batch, classes: int) -> tuple[Array, Array, Array]:
 
 
 def matrix_margins(matrix: Array) -> tuple[Array, Array, Array]:
-    """`class_margins` of a square matrix. Errors are added up, since a difference could lose them."""
-    errors = matrix.copy()
+    """`class_margins` of a square matrix."""
+    tp = matrix.diagonal().copy()
+    if matrix.dtype.kind == "i":
+        return tp, matrix.sum(0) - tp, matrix.sum(1) - tp
+    errors = matrix.copy()  # a difference of weights could lose a small remainder
     errors.flat[:: len(matrix) + 1] = 0
-    return matrix.diagonal().copy(), errors.sum(0), errors.sum(1)
+    return tp, errors.sum(0), errors.sum(1)
 
 
 def class_pairs(batch: Batch, classes: int) -> Pairs:
