@@ -62,12 +62,12 @@ def roc_auc_score(
         raise ValueError("max_fpr is for binary and multilabel targets, but y_true is multiclass")
     if multi_class == "raise":
         raise ValueError("multi_class must be in ('ovo', 'ovr') for three or more classes")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("average=None is not implemented for multi_class='ovo'")
     classes = _multiclass_columns(target, scores, labels)
     if multi_class == "ovr":
         check_choice(average, "average", ("micro", "macro", "weighted", None))
         return _averaged(target.indicator(classes), scores, weights, average)
-    if average is None:
-        raise NotImplementedError("average=None is not implemented for multi_class='ovo'")
     check_choice(average, "average", ("macro", "weighted"))
     if weights is not None:
         raise ValueError("sample_weight is not supported with multi_class='ovo'; use 'ovr'")
