@@ -86,7 +86,7 @@ class Costs(Result):
     @property
     def is_binary(self) -> bool:
         """Whether there are two classes and two actions."""
-        return self.matrix.shape == (2, 2)
+        return bool(self.matrix.shape == (2, 2))
 
     @property
     def regrets(self) -> Array:
