@@ -1,0 +1,19 @@
+from poprisk._types import Array
+
+RESAMPLE_BLOCK: int
+
+def moments(columns: list[Array], weights: Array | None, /) -> Array: ...
+
+# `blocks` holds the seed, the first block of resamples and the number of blocks.
+def resampled_counts(blocks: tuple[int, int, int], units: int, /) -> Array: ...
+def resampled_sums(blocks: tuple[int, int, int], table: Array, /) -> Array: ...
+def resampled_area(
+    blocks: tuple[int, int, int],
+    units: Array,
+    positives: Array,
+    negatives: Array,
+    ends_step: Array,
+    precision: bool,
+    max_fpr: float,
+    /,
+) -> Array: ...
