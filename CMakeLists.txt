@@ -33,7 +33,9 @@ include_directories(csrc)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
                     -fno-trapping-math $<$<BOOL:${POPRISK_WARNINGS_AS_ERRORS}>:-Werror>)
 if(POPRISK_SANITIZE)
-  add_compile_options(-fsanitize=${POPRISK_SANITIZE} -fno-sanitize-recover=all)
+  # Poisoning the scope of every inlined vector makes the build five times slower.
+  add_compile_options(-fsanitize=${POPRISK_SANITIZE} -fno-sanitize-recover=all
+                      -fno-sanitize-address-use-after-scope)
   add_link_options(-fsanitize=${POPRISK_SANITIZE})
 endif()
 
