@@ -52,8 +52,9 @@ struct Walk {
     double position;
     double extreme;  // the position farthest from 0 at the end of a block of ties
     double variance;
-    double strides;       // each block's standard deviation times its rise in variance cubed
-    double last_block;    // the variance of the last block that has any
+    double strides;     // each block's standard deviation times its rise in variance cubed
+    double last_block;  // the variance of the last block that has any
+    double largest_block;
     double up_jumps;      // each row's variance times the square of its move if positive
     double down_jumps;    // and if negative
     double squares;       // of the rows' moves

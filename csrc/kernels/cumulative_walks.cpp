@@ -18,6 +18,7 @@ POPRISK_INLINE void close_block(Walk& walk) {
     walk.variance += block;
     walk.strides += std::sqrt(block) * block * (3 * before * walk.variance + block * block);
     walk.last_block = block;
+    walk.largest_block = std::max(walk.largest_block, block);
     walk.open_block = 0;
 }
 

@@ -11,7 +11,7 @@ from poprisk._types import Array
 _STRIDE = 31  # of the subsample that starts a large fit; a prime seldom meets a period in the rows
 _LARGE = 2**15
 _FEWEST = 20
-_MAX_PASSES = 200
+_MAX_PASSES = 400
 # Of the loss. The step that is then taken squares the error that is left.
 _TOLERANCE = 1e-13
 
@@ -59,6 +59,7 @@ def minimise(
 
     def descend(point: Array) -> tuple[Array, float, Array] | None:
         best, step = math.inf, np.zeros_like(point)
+        curvature = np.zeros_like(point)
         for _ in range(_MAX_PASSES):
             loss, gradient, hessian = evaluate(point - step)
             if not loss <= best * (1 + 10 * _TOLERANCE):
@@ -72,8 +73,10 @@ def minimise(
             gain = sum((step * gradient).tolist())
             if not 0 <= gain < math.inf:
                 return None
-            if gain <= _TOLERANCE * loss:
+            # While a huge logit saturates, its fading curvature hides what the others would gain.
+            if gain <= _TOLERANCE * loss and (hessian.diagonal() > 0.9 * curvature).all():
                 return point - step, loss, hessian
+            curvature = hessian.diagonal()
         return None
 
     if len(positives) >= _LARGE:

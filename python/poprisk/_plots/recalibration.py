@@ -32,7 +32,7 @@ def draw_groups(
     ax = new_axes(ax, "Calibration error", "", (6, 1.5 + 0.25 * len(names)))
     places = np.arange(len(names))
     ax.barh(places, noise, height=0.6, color="#D0D0D0", label="Noise alone")
-    for chosen, style, label in ((flagged, 1, "Miscalibrated"), (~flagged, 0, "Not shown to be")):
+    for chosen, style, label in ((flagged, 1, "Miscalibrated"), (~flagged, 0, "Not significant")):
         if chosen.any():
             marker = "oD"[style]
             ax.plot(errors[chosen], places[chosen], marker, color=COLOURS[style], label=label)
