@@ -1,7 +1,34 @@
+#include "bindings/arrays.hpp"
 #include "bindings/topics.hpp"
+#include "kernels/linear_fit.hpp"
 
 namespace poprisk {
+namespace {
 
-void register_populations(py::module_& /*module*/) {}
+py::tuple logistic_gradient(py::handle x, py::handle positive, py::handle weights,
+                            py::handle centre, py::handle parameters) {
+    if (PyArray_NDIM(as_array(x)) != 2 || PyArray_SIZE(as_array(x)) == 0 || positive.is_none() ||
+        centre.is_none() || parameters.is_none()) {
+        throw py::value_error("expected a matrix with its labels, centre and parameters");
+    }
+    const Shape shape(x, 1);
+    LogisticGradient job;
+    job.rows = shape.rows();
+    job.rows.wide = true;
+    job.rows.truth = shape.input(positive);
+    job.rows.weights = shape.input(weights);
+    job.x = shape.input_matrix(x);
+    job.centre = doubles_of(centre, job.rows.classes);
+    job.parameters = doubles_of(parameters, job.rows.classes + 1);
+    const NewArray gradient(job.rows.classes + 1, NPY_DOUBLE, true);
+    job.gradient = gradient.data<double>();
+    return py::make_tuple(totals_of(job, job.rows), gradient.object);
+}
+
+}  // namespace
+
+void register_populations(py::module_& module) {
+    module.def("logistic_gradient", &logistic_gradient);
+}
 
 }  // namespace poprisk

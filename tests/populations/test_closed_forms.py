@@ -1,6 +1,7 @@
 """Populations against formulas, to 1e-8."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ def check(found, expected):
 
 
 def quad(function, *edges):
-    pieces = zip(edges[:-1], edges[1:], strict=True)
+    pieces = pairwise(edges)
     return sum(integrate.quad(function, a, b, epsabs=0, epsrel=1e-12)[0] for a, b in pieces)
 
 

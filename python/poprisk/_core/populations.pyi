@@ -1,0 +1,6 @@
+from poprisk._core.totals import Totals
+from poprisk._types import Array
+
+def logistic_gradient(
+    x: Array, positive: Array, weights: Array | None, centre: Array, parameters: Array, /
+) -> tuple[Totals, Array]: ...

@@ -28,18 +28,20 @@ def losses_of(function: Callable[[Any, Any], Any], y: Array, prediction: Any) ->
         )
     if (missing := np.isnan(values)).any():
         row = missing.argmax()
-        raise ValueError(f"loss returned NaN for y = {y[row]}, prediction = {_at(prediction, row)}")
+        raise ValueError(
+            f"loss returned NaN for y = {y[row]}, prediction = {rows_of(prediction, row)}"
+        )
     return np.asarray(values, FLOAT64)
 
 
-def _at(prediction: Any, rows: Any) -> Any:
+def rows_of(prediction: Any, rows: Any) -> Any:
     if isinstance(prediction, tuple):
         return tuple(part[rows] for part in prediction)
     return prediction[rows]
 
 
 class CustomLoss(Loss):
-    """Its best prediction is sought among `actions`, else `between` two numbers, else among the y."""
+    """The best prediction is sought among `actions`, `between` two numbers, or among the y."""
 
     def __init__(
         self, function: Callable[[Any, Any], Any], actions: ArrayLike, between: Any
@@ -65,7 +67,7 @@ class CustomLoss(Loss):
         return one_each(values, x, "f", values.shape[1] if in_columns else None)
 
     def mean(self, law: Law, prediction: Any) -> Array:
-        return law.expect(lambda at, y: losses_of(self.function, y, _at(prediction, at)))
+        return law.expect(lambda at, y: losses_of(self.function, y, rows_of(prediction, at)))
 
     def best(self, law: Law) -> Array:
         count = len(law.probs if isinstance(law, ClassLaw) else law.mean)

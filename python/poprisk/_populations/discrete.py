@@ -11,7 +11,7 @@ import numpy as np
 from poprisk._inputs.arrays import as_array, check_indexes, widened
 from poprisk._inputs.groups import group_sums
 from poprisk._inputs.options import check_choice
-from poprisk._populations.containers import as_rows, columns_of, count_of, row_text, take
+from poprisk._populations.containers import as_rows, columns_of, row_text, take
 from poprisk._populations.described import require_support
 from poprisk._populations.laws import Classes, ClassLaw, Law, RowLaw, class_law
 from poprisk._populations.outcomes import class_codes, plain_binary, present_rows, real_values

@@ -235,7 +235,8 @@ def as_distribution(source: Any, name: str) -> Distribution:
 def _univariate(source: Any, name: str) -> Univariate:
     if isinstance(source, type) or not (hasattr(source, "support") and hasattr(source, "cdf")):
         raise TypeError(
-            f"{name} is {type(source).__name__}; give a univariate scipy.stats distribution, a list "
-            "of independent ones, or a multivariate_normal, multivariate_t, dirichlet or multinomial"
+            f"{name} is {type(source).__name__}; give a univariate scipy.stats distribution, "
+            "a list of independent ones, or a multivariate_normal, multivariate_t, dirichlet or "
+            "multinomial"
         )
     return Univariate(source, name)

@@ -34,7 +34,7 @@ class Classes(NamedTuple):
 def weigh(weights: Array, values: Array) -> Array:
     """A product in which a weight of 0 wins over infinity and NaN."""
     product = np.zeros(np.broadcast_shapes(weights.shape, values.shape))
-    return np.multiply(weights, values, out=product, where=weights != 0)  # type: ignore[no-any-return]
+    return np.multiply(weights, values, out=product, where=weights != 0)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class ClassLaw:
 
     @property
     def is_binary(self) -> bool:
-        return self.probs.shape[1] == 2
+        return len(self.classes.labels) == 2
 
     @property
     def posterior(self) -> Array:

@@ -88,7 +88,8 @@ class Line:
 
     def _joint(self, edges: Array) -> Array:
         """Each component's mass in the cells that start at `edges`. The outer two have no end."""
-        return np.stack([part.masses(edges[1:]) for part in self.components], 1) * self.shares
+        masses = np.stack([part.masses(edges[1:]) for part in self.components], 1)
+        return np.asarray(masses * self.shares)
 
     @cached_property
     def _quantiles(self) -> list[Array]:

@@ -1,4 +1,4 @@
-"""Each named loss as a function of the law of y: its mean, its best prediction and its least mean."""
+"""Each named loss under a law of y: its mean, its best prediction and its least mean."""
 
 from __future__ import annotations
 

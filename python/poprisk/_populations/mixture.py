@@ -10,9 +10,11 @@ import numpy as np
 
 from poprisk._inputs.labels import as_classes
 from poprisk._inputs.options import whole_number
+from poprisk._populations.curves import joint_masses
 from poprisk._populations.described import DescribedPopulation, check_points, require_support
 from poprisk._populations.distributions import as_distribution
 from poprisk._populations.laws import Classes, ClassLaw
+from poprisk._populations.points import REPLICATES, Points
 from poprisk._populations.rates import as_base_rates
 from poprisk._results import frozen
 from poprisk._transforms import softmax
@@ -79,6 +81,18 @@ class MixturePopulation(DescribedPopulation):
     def base_rates(self) -> Array:
         """`P(y)` for each class."""
         return super().base_rates if self._conditions else self._shares
+
+    @property
+    def base_rate_error(self) -> float:
+        """The largest standard error of a base rate: 0 unless `where` needed a simulation."""
+        points = self._measure if self._conditions else None
+        if not isinstance(points, Points) or points.replicate is None:
+            return 0.0
+        return float(points.errors(joint_masses(points, points.replicate, REPLICATES).T).max())
+
+    def to_dict(self) -> dict[str, Any]:
+        error = self.base_rate_error
+        return super().to_dict() | ({"base_rate_error": error} if error else {})
 
     def _law_at(self, x: Array) -> ClassLaw:
         probs = softmax(self._log_joint(x))

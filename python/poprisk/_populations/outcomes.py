@@ -114,6 +114,6 @@ def class_codes(
     if columns.min() < 0:
         row = int(columns.argmin())
         raise ValueError(
-            f"y is {rows.labels.at(row)!r} at row {rows.given_row(row)}, which classes does not name"
+            f"y is {rows.labels.at(row)!r} at row {rows.given_row(row)}, and not among classes"
         )
     return columns, ordered

@@ -178,7 +178,7 @@ class Population(Result):
         output: Literal["scores", "probs", "logits"] = "scores",
         thresholds: ArrayLike = None,
     ) -> Sweep:
-        """The probabilities of `f(x) >= threshold`. Without `f`, the posterior's: the best curve."""
+        """The probabilities of `f(x) >= threshold`. Without `f`, those of the posterior."""
         classes = self._need_classes("a sweep", binary=True)
         check_choice(output, "output", ("scores", "probs", "logits"))
         if f is None:

@@ -82,16 +82,20 @@ def class_scores(output: Any, x: Any, classes: Classes, kind: str) -> Array:
     return np.asarray(values[:, 1] - values[:, 0] if kind == "logits" else values[:, 1])
 
 
-def choices(output: Any, x: Any, options: list[Any]) -> Array:
-    """Positions among labels or actions. Of two, True is the second."""
-    values = one_each(widened(as_array(output, "the result of f")), x, "f")
+def positions_among(values: Array, options: list[Any], name: str) -> Array:
+    """Among labels or actions; -1 for anything else. Of two, True is the second."""
     if values.dtype == bool and len(options) == 2:
         return values.view(np.int8)
-    codes, names = factorize(values, "the result of f")
+    codes, names = factorize(values, name)
     position = {option: index for index, option in enumerate(options)}
-    found = np.array([*(position.get(name, -1) for name in names), -1])[codes]
+    return np.asarray(np.array([*(position.get(label, -1) for label in names), -1])[codes])
+
+
+def choices(output: Any, x: Any, options: list[Any]) -> Array:
+    values = one_each(widened(as_array(output, "the result of f")), x, "f")
+    found = positions_among(values, options, "the result of f")
     require(found >= 0, values, x, "f", f"one of {listing(options)}; threshold a score first")
-    return np.asarray(found)
+    return found
 
 
 def truths(condition: Callable[[Any], Any], x: Any) -> Array:

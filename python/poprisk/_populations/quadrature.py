@@ -92,7 +92,7 @@ def integrate(
             running += np.bincount(slot, np.where(rough, 0, part), count)
         if not rough.any():
             break
-        panels = panels.split(rough, max(4, _PANELS_WORTH_A_ROUND // np.count_nonzero(rough)))
+        panels = panels.split(rough, max(4, _PANELS_WORTH_A_ROUND // int(rough.sum())))
     return total, error, settled_size
 
 

@@ -25,7 +25,7 @@ def minimise(function: Callable[[Array], Array], low: Array, high: Array, rounds
         better = value < least
         near, far = np.where(better, best, trial), np.where(better, far, near)
         best, least = np.where(better, trial, best), np.where(better, value, least)
-    return best
+    return np.asarray(best)
 
 
 def bisect(

@@ -1,0 +1,111 @@
+"""The mean loss on a sample."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from poprisk._inputs.arrays import as_array, check_indexes, widened
+from poprisk._inputs.labels import listing
+from poprisk._losses import accuracy, brier_score, cross_entropy, gaussian_nll, squared_error
+from poprisk._populations.custom_loss import LossLike, losses_of, rows_of
+from poprisk._populations.losses import named_loss
+from poprisk._populations.outcomes import Rows, class_codes, plain_binary, present_rows
+from poprisk._populations.predictions import positions_among
+from poprisk._thresholds.costs import Costs
+from poprisk._types import Array, ArrayLike, Label
+
+
+def empirical_risk(
+    y: ArrayLike,
+    predictions: Any,
+    loss: LossLike,
+    *,
+    weights: ArrayLike = None,
+    classes: ArrayLike = None,
+    pos_label: Label | None = None,
+    ignore_index: Label | None = None,
+    axis: int = -1,
+) -> float:
+    """The mean of `loss(y, prediction)` over the rows, with losses as a population names them.
+
+    `predictions` are what the loss takes: labels or actions, numbers, probabilities, or
+    `(mean, std)`. Under `Costs` or a callable, `y` is one column.
+
+    >>> pr.empirical_risk([0, 1, 1, 0], [0, 0, 1, 1], pr.Costs(fp=1, fn=5))
+    1.5
+    """
+    if callable(loss) or isinstance(loss, Costs):
+        check_indexes(y=y, predictions=predictions, weights=weights)
+        rows = present_rows(y, weights, ignore_index)
+        count = len(as_array(y, "y"))
+        kept = slice(None) if rows.kept is None else rows.kept
+        given = rows_of(_as_predictions(predictions, count), kept)
+        if isinstance(loss, Costs):
+            return _mean(_costs(rows, given, loss, classes, pos_label), rows)
+        return _mean(losses_of(loss, widened(as_array(y, "y")).reshape(count)[kept], given), rows)
+    named_loss(loss)
+    options: dict[str, Any] = {
+        "weights": weights,
+        "classes": classes,
+        "pos_label": pos_label,
+        "ignore_index": ignore_index,
+        "axis": axis,
+    }
+    if loss == "zero_one":
+        return float(1 - accuracy(y, predictions, **options))
+    if loss in ("cross_entropy", "brier_score"):
+        rule = cross_entropy if loss == "cross_entropy" else brier_score
+        return float(rule(y, probs=predictions, **options))
+    if loss == "gaussian_nll":
+        if not isinstance(predictions, (tuple, list)) or len(predictions) != 2:
+            raise TypeError('under "gaussian_nll", predictions must be the pair (mean, std)')
+        if ignore_index is not None:
+            raise TypeError("ignore_index= is for labels; give those rows weight 0")
+        return float(gaussian_nll(y, mean=predictions[0], std=predictions[1], weights=weights))
+    factor = 1 if loss == "squared_error" else 0.5
+    if classes is None and pos_label is None and ignore_index is None:
+        return float(factor * squared_error(y, mean=predictions, weights=weights))
+    return float(factor * brier_score(y, probs=predictions, **options))
+
+
+def _as_predictions(predictions: Any, count: int) -> Any:
+    if isinstance(predictions, tuple) and np.ndim(predictions[0]):
+        return tuple(_as_predictions(part, count) for part in predictions)
+    values = widened(as_array(predictions, "predictions"))
+    if not values.ndim:
+        return np.broadcast_to(values, count)
+    if len(values) != count:
+        raise ValueError(f"predictions has {len(values):,} rows, and y has {count:,}")
+    return values[:, 0] if values.shape[1:] == (1,) else values
+
+
+def _mean(losses: Array, rows: Rows) -> float:
+    if rows.weights is None:
+        return float(losses.mean())
+    return float((rows.weights * losses).sum() / rows.weights.sum())
+
+
+def _costs(
+    rows: Rows, predictions: Array, costs: Costs, classes: ArrayLike, pos_label: Label | None
+) -> Array:
+    count, actions = costs.matrix.shape
+    if classes is None and pos_label is None and not (count == 2 and plain_binary(rows)):
+        classes = range(count) if rows.labels.names is None else None
+    codes, named = class_codes(rows, classes, pos_label)
+    if len(named.labels) != count:
+        raise ValueError(
+            f"the costs have {count} classes, and y {len(named.labels)}; give classes="
+        )
+    if np.ndim(predictions) != 1:
+        raise ValueError("under Costs, predictions must be one label or action per row")
+    options = named.labels if actions == count else list(range(actions))
+    chosen = positions_among(predictions, options, "predictions")
+    if chosen.min() < 0:
+        row = int(chosen.argmin())
+        raise ValueError(
+            f"predictions is {predictions[row]} at row {rows.given_row(row)}; it must be one of "
+            f"{listing(options)}, so turn probabilities into actions with costs.decide()"
+        )
+    return np.asarray(costs.matrix[codes.astype(np.intp), chosen])

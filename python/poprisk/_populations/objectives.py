@@ -1,0 +1,157 @@
+"""The mean negative log-likelihood of a linear model, with its gradient and its curvature.
+
+Parameters have a column per output, and a row per column of x and then one for the intercept.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from poprisk import _core
+from poprisk._losses import cross_entropy_grad, gaussian_nll_grad
+from poprisk._transforms import sigmoid, softmax
+from poprisk._types import Array
+
+_BLOCK_VALUES = 2**16  # a block of x is still in cache when its gradient is taken
+# BLAS keeps a product this small on one thread. Its others would spin against our pool afterwards.
+_UNTHREADED_PRODUCT = 2**18
+_LOG_VAR_LIMIT = 600  # keeps a wild trial step finite
+
+
+@dataclass(frozen=True)
+class Objective:
+    x: Array
+    y: Array
+    weights: Array | None
+    centre: Array  # subtracted from the rows of x
+    l2: float
+    outputs: int
+
+    has_classes: ClassVar[bool] = False
+
+    def _loss(self, y: Array, z: Array, weights: Array | None) -> tuple[float, Array]:
+        """The summed loss of some rows, and its gradient in their outputs."""
+        raise NotImplementedError
+
+    def _curvature(self, z: Array) -> Array:
+        """The Fisher information of each output."""
+        raise NotImplementedError
+
+    def every(self, stride: int) -> Self:
+        weights = None if self.weights is None else self.weights[::stride]
+        return replace(self, x=self.x[::stride].copy(), y=self.y[::stride].copy(), weights=weights)
+
+    @cached_property
+    def total_weight(self) -> float:
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    def blocks(self, parameters: Array, rows: int = 0) -> Iterator[tuple[slice, Array, Array]]:
+        """Some rows at a time, their centred x and their outputs."""
+        rows = rows or max(_BLOCK_VALUES // max(parameters.shape), 256)
+        plain = self.x.dtype == np.float64 and not self.centre.any()
+        for start in range(0, len(self.y), rows):
+            part = slice(start, start + rows)
+            x = self.x[part] if plain else self.x[part] - self.centre
+            yield part, x, x @ parameters[:-1] + parameters[-1]
+
+    def _summed(self, parameters: Array) -> tuple[float, Array]:
+        total, gradient = 0.0, np.zeros(parameters.shape)
+        for part, x, z in self.blocks(parameters):
+            if not np.isfinite(z).all():
+                return np.nan, gradient
+            weights = None if self.weights is None else self.weights[part]
+            loss, slopes = self._loss(self.y[part], z, weights)
+            total += loss
+            gradient[:-1] += x.T @ slopes
+            gradient[-1] += slopes.sum(0)
+        return total, gradient
+
+    def __call__(self, parameters: Array) -> tuple[float, Array]:
+        total, gradient = self._summed(parameters)
+        gradient /= self.total_weight
+        coef = parameters[:-1]
+        gradient[:-1] += self.l2 * coef
+        return total / self.total_weight + self.l2 / 2 * float(np.vdot(coef, coef)), gradient
+
+    def hessians(self, parameters: Array) -> Array:
+        """One matrix per output. How the outputs interact is left to the optimiser."""
+        size = len(parameters)
+        hessians = np.zeros((self.outputs, size, size))
+        rows = _UNTHREADED_PRODUCT // size**2 if size <= 32 else 2048
+        for part, x, z in self.blocks(parameters, rows):
+            curvature = self._curvature(z)
+            if self.weights is not None:
+                curvature = curvature * self.weights[part, None]
+            design = np.ones((size, len(x)))
+            design[:-1] = x.T
+            for hessian, column in zip(hessians, curvature.T, strict=True):
+                hessian += (design * column) @ design.T
+        return hessians / self.total_weight + np.diag([*[self.l2] * (size - 1), 0])
+
+    def margins(self, direction: Array) -> tuple[float, float]:
+        """The least and most that a direction raises a row's true logit above another."""
+        low, high = np.inf, -np.inf
+        for part, _, z in self.blocks(direction):
+            logits = z if self.outputs > 1 else np.column_stack([np.zeros(len(z)), z])
+            true = np.arange(logits.shape[1]) == self.y[part, None]
+            gaps = (logits[true][:, None] - logits)[~true]
+            low, high = min(low, gaps.min()), max(high, gaps.max())
+        return low, high
+
+
+class Bernoulli(Objective):
+    has_classes = True
+
+    def _summed(self, parameters: Array) -> tuple[float, Array]:
+        totals, gradient = _core.logistic_gradient(
+            self.x, self.y, self.weights, self.centre, parameters.ravel()
+        )
+        return totals[3], gradient[:, None]
+
+    def _curvature(self, z: Array) -> Array:
+        rarer = sigmoid(-np.abs(z))
+        return np.asarray(rarer * (1 - rarer))
+
+
+class Categorical(Objective):
+    has_classes = True
+
+    def _loss(self, y: Array, z: Array, weights: Array | None) -> tuple[float, Array]:
+        return cross_entropy_grad(y, logits=z, weights=weights, reduction="sum")
+
+    def _curvature(self, z: Array) -> Array:
+        probs = softmax(z)
+        return np.asarray(probs * (1 - probs))
+
+
+@dataclass(frozen=True)
+class Gaussian(Objective):
+    var: float = 1.0  # any value gives the same mean; this one sets the scale of the tolerance
+
+    def _loss(self, y: Array, z: Array, weights: Array | None) -> tuple[float, Array]:
+        loss, slopes, _ = gaussian_nll_grad(
+            y, mean=z[:, 0], var=self.var, weights=weights, reduction="sum"
+        )
+        return loss, slopes[:, None]
+
+    def _curvature(self, z: Array) -> Array:
+        return np.full(z.shape, 1 / self.var)
+
+
+class Heteroscedastic(Objective):
+    """The outputs are the mean and the log of the variance."""
+
+    def _loss(self, y: Array, z: Array, weights: Array | None) -> tuple[float, Array]:
+        log_var = z[:, 1].clip(-_LOG_VAR_LIMIT, _LOG_VAR_LIMIT)
+        loss, *slopes = gaussian_nll_grad(
+            y, mean=z[:, 0], log_var=log_var, weights=weights, reduction="sum"
+        )
+        return loss, np.column_stack(slopes)
+
+    def _curvature(self, z: Array) -> Array:
+        return np.column_stack([np.exp(-z[:, 1].clip(-_LOG_VAR_LIMIT)), np.full(len(z), 0.5)])
