@@ -40,13 +40,14 @@ def torch_gradient_call(loss: Callable[..., Any], y: Array, *predictions: Array)
     return call
 
 
-def jax_call(function: Callable[..., Any], *arrays: Array) -> Call:
+def jax_call(function: Callable[..., Any], *arrays: Array | list[Array]) -> Call:
     """Compiled and warmed, and waits for its result."""
     import jax
 
     # 64-bit mode is global and also widens labels and indices, so only float64 cases pay for it.
-    jax.config.update("jax_enable_x64", any(array.dtype == np.float64 for array in arrays))
-    arguments = [jax.numpy.asarray(array) for array in arrays]
+    leaves = jax.tree.leaves(arrays)
+    jax.config.update("jax_enable_x64", any(array.dtype == np.float64 for array in leaves))
+    arguments = jax.tree.map(jax.numpy.asarray, arrays)
     compiled = jax.jit(function)
     returns_tuple = isinstance(jax.block_until_ready(compiled(*arguments)), tuple)
     if returns_tuple:
@@ -54,7 +55,9 @@ def jax_call(function: Callable[..., Any], *arrays: Array) -> Call:
     return lambda: compiled(*arguments).block_until_ready()  # Skips walking a tree of results.
 
 
-def jax_gradient_call(loss: Callable[..., Any], y: Array, *predictions: Array) -> Call:
+def jax_gradient_call(
+    loss: Callable[..., Any], y: Array | list[Array], *predictions: Array
+) -> Call:
     """Calls `loss(y, *predictions)`; gives the loss and its gradient for each prediction."""
     import jax
 

@@ -6,8 +6,9 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from .case import MemoryCase
+from .case import Call, MemoryCase
 
 _WARM_UP_LENGTH = 32
 
@@ -33,12 +34,17 @@ def _measure_here(case: MemoryCase) -> MemoryResult:
     # A tiny call first, so that imports and pages of code are not counted as working memory.
     case.setup(*(min(length, _WARM_UP_LENGTH) for length in case.size)).call()
     workload = case.setup(*case.size)
+    peak, result = peak_bytes(workload.call)
+    return MemoryResult(case, max(peak - getattr(result, "nbytes", 0), 0), workload.limit_bytes)
+
+
+def peak_bytes(call: Call) -> tuple[int, Any]:
+    """How far the call raises this process's resident memory, and its result."""
     _release_free_memory()
     Path("/proc/self/clear_refs").write_text("5")  # Lowers the mark to what is resident now.
     before = _status_bytes("VmRSS")
-    result = workload.call()
-    extra = _status_bytes("VmHWM") - before - getattr(result, "nbytes", 0)
-    return MemoryResult(case, max(extra, 0), workload.limit_bytes)
+    result = call()
+    return _status_bytes("VmHWM") - before, result
 
 
 def _release_free_memory() -> None:

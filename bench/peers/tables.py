@@ -27,12 +27,13 @@ def progress_line(result: Result) -> str:
 
 def markdown_tables(results: Sequence[Result]) -> str:
     """One table for each run of results of the same kind."""
-    tables = []
-    for _, same_kind in itertools.groupby(results, type):
-        rows = [_cells(result) for result in same_kind]
-        lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
-        tables.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
-    return "\n\n".join(tables)
+    runs = itertools.groupby(results, type)
+    return "\n\n".join(markdown_table([_cells(result) for result in run]) for _, run in runs)
+
+
+def markdown_table(rows: Sequence[dict[str, str]]) -> str:
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _cells(result: Result) -> dict[str, str]:
@@ -52,12 +53,12 @@ def _speed_cells(result: SpeedResult) -> dict[str, str]:
     (fastest, fastest_seconds), *others = _fastest_first(result)
     floor, multiple = result.floor_seconds, result.floor_multiple
     return {
-        "poprisk ms": _milliseconds(result.our_seconds),
+        "poprisk ms": milliseconds(result.our_seconds),
         "fastest peer": fastest,
-        "its ms": _milliseconds(fastest_seconds),
+        "its ms": milliseconds(fastest_seconds),
         "ratio": f"{result.ratio:.2f}x",
         "target": f"{result.case.target:g}x",
-        "floor ms": "" if floor is None else _milliseconds(floor),
+        "floor ms": "" if floor is None else milliseconds(floor),
         "over floor": "" if multiple is None else f"{multiple:.2f}x",
         "met": "by ratio" if result.met_by_ratio else "at floor" if result.met else _MISSED,
         "other peers, ms": _list_peers(others),
@@ -69,8 +70,8 @@ def _fastest_first(result: SpeedResult) -> list[tuple[str, float]]:
 
 
 def _list_peers(peers: Iterable[tuple[str, float]]) -> str:
-    return "; ".join(f"{name} {_milliseconds(seconds)}" for name, seconds in peers)
+    return "; ".join(f"{name} {milliseconds(seconds)}" for name, seconds in peers)
 
 
-def _milliseconds(seconds: float) -> str:
+def milliseconds(seconds: float) -> str:
     return np.format_float_positional(seconds * 1e3, precision=3, fractional=False, trim="-")

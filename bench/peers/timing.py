@@ -4,20 +4,31 @@ import statistics
 import time
 import timeit
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from .case import Call
 
-ROUNDS = 5
 IDLE_SECONDS = 0.025  # Longer than OpenMP's workers spin after a call.
-TURN_SECONDS = 0.015
 BATCH_SECONDS = 0.001  # Shorter calls are timed in batches, to hide the cost of the clock.
-SLOW_SECONDS = 0.4  # A peer's call this long varies little, and gets two runs.
-VERY_SLOW_SECONDS = 2.0  # More than the imports and set-up of a first call can explain.
 OUTCLASSED_RATIO = 2.5  # A peer this far behind the best will not become the best.
 
 
+@dataclass(frozen=True)
+class Pace:
+    rounds: int = 5
+    turn_seconds: float = 0.015
+    slow_seconds: float = 0.4  # A peer's call this long varies little, and gets two runs.
+    very_slow_seconds: float = 2.0  # More than the imports and set-up of a first call can explain.
+
+
+THOROUGH = Pace()
+
+
 def median_seconds(
-    ours: Mapping[str, Call], peers: Mapping[str, Call], first_seconds: Mapping[str, float]
+    ours: Mapping[str, Call],
+    peers: Mapping[str, Call],
+    first_seconds: Mapping[str, float],
+    pace: Pace = THOROUGH,
 ) -> dict[str, float]:
     """Times `ours` in every round, and each of `peers` for as long as it might be the fastest.
 
@@ -33,28 +44,28 @@ def median_seconds(
     def turns_deserved(peer: str) -> int:
         seconds = estimate(peer)
         if seconds <= OUTCLASSED_RATIO * min(map(estimate, peers)):
-            return 2 if seconds > SLOW_SECONDS else ROUNDS
-        if seconds > VERY_SLOW_SECONDS:
+            return 2 if seconds > pace.slow_seconds else pace.rounds
+        if seconds > pace.very_slow_seconds:
             return 0
-        return 1 if seconds > TURN_SECONDS else 2
+        return 1 if seconds > pace.turn_seconds else 2
 
-    for _ in range(ROUNDS):
+    for _ in range(pace.rounds):
         for name, call in calls.items():
             if name in ours or len(samples[name]) < turns_deserved(name):
-                samples[name].append(take_turn(call))
+                samples[name].append(take_turn(call, pace))
     return {name: estimate(name) for name in calls}
 
 
-def take_turn(call: Call) -> float:
+def take_turn(call: Call, pace: Pace = THOROUGH) -> float:
     """Seconds per call, once the threads of whatever ran before have gone idle."""
     timer = timeit.Timer(call)
     time.sleep(IDLE_SECONDS)
     waking_seconds = timer.timeit(1)
-    if waking_seconds > TURN_SECONDS:  # Waking threads and caches is lost in a call this long.
+    if waking_seconds > pace.turn_seconds:  # Waking threads and caches is lost in a call this long.
         return waking_seconds
     batch = max(1, int(BATCH_SECONDS / timer.timeit(1)))
     samples: list[float] = []
-    deadline = time.perf_counter() + TURN_SECONDS
+    deadline = time.perf_counter() + pace.turn_seconds
     while not samples or time.perf_counter() < deadline:
         samples.append(timer.timeit(batch) / batch)
     return statistics.median(samples)
