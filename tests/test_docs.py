@@ -5,6 +5,7 @@ import importlib
 import os
 import pkgutil
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +68,8 @@ def test_example_runs(script):
     done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout
+
+
+def test_api_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
+    assert generator["PAGE"].read_text() == generator["page"](), "run docs/make_api.py"
