@@ -10,7 +10,7 @@ from poprisk._plots.style import Axes, plain
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-__all__ = ["Figure", "as_svg", "draw_panels"]
+__all__ = ["Figure", "as_svg", "draw_panels", "upright_labels"]
 
 _WIDTH, _HEIGHT = 4.3, 3.9
 
@@ -48,6 +48,15 @@ def as_svg(title: str, draw: Callable[[Axes], object]) -> bytes:
     return picture.getvalue()
 
 
+def upright_labels(ax: Axes) -> None:
+    """Turn the labels under a matrix if a panel is too narrow for them side by side."""
+    labels = ax.get_xticklabels()
+    if len(labels) * max(len(label.get_text()) for label in labels) > 24:
+        for label in labels:
+            label.set(rotation=90, horizontalalignment="center", rotation_mode="default")
+
+
 def _draw(ax: Axes, title: str, draw: Callable[[Axes], object]) -> None:
     draw(ax)
+    ax.set_aspect("auto")
     ax.set_title(plain(title), fontsize="medium", fontweight="bold")

@@ -12,7 +12,7 @@ from poprisk._uncertainty.summary import Summary
 _LOSSES = ("cross_entropy", "perplexity", "brier_score")
 _PARTS = ("miscalibration", "discrimination", "uncertainty")
 DECISIONS = "Decisions"
-SECTIONS = {
+SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "binary": {
         "Losses": _LOSSES,
         "Ranking": ("roc_auc", "average_precision"),

@@ -124,7 +124,8 @@ def group_metrics(report: Report) -> list[str]:
 def group_table(report: Report, spacious: bool) -> Table | None:
     if not (groups := shown_groups(report)):
         return None
-    names, rows, notes = group_metrics(report), [], []
+    names, notes = group_metrics(report), []
+    rows: list[list[Cell | str]] = []
     for key, group in groups.items():
         cells = [_group_cell(group, name) for name in names]
         if cells and not spacious:

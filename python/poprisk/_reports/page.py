@@ -27,19 +27,28 @@ h1{margin:0;font-size:1.7em;overflow-wrap:anywhere}
 .card b{display:block;font-size:1.6em;color:#0a5c8f}
 .pictures{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(19rem,100%),1fr));gap:1rem;
 margin-top:1.5rem}
+@media(min-width:44rem){.pictures.four{grid-template-columns:1fr 1fr}}
 img{width:100%;max-width:28rem;margin:0 auto}
 .beside{display:grid;grid-template-columns:minmax(0,3fr) minmax(0,2fr);gap:0 3rem}
 table{width:100%}
 dl{margin:0;font-size:.9em}dt{font-weight:600}dd{margin:0 0 .6em;color:#445}
+thead th::first-letter{text-transform:uppercase}
 details{padding:.4em 0;border-bottom:1px solid #8883}details table{max-width:40rem}
 summary{cursor:pointer}
 footer{margin-top:2.5rem;font-size:.8em;color:#667}
 @media(max-width:52rem){.beside{grid-template-columns:minmax(0,1fr)}}
 @media(max-width:30rem){body{padding:1rem .8rem}table{font-size:.8em}
-.poprisk th,.poprisk td{padding:.35em .3em}}
+.poprisk th,.poprisk td{padding:.35em .3em}.poprisk td:last-child,small{white-space:normal}}
 """
 _CARDS = {
-    "binary": ("roc_auc", "average_precision", "cross_entropy", "calibration_error"),
+    "binary": (
+        "roc_auc",
+        "average_precision",
+        "cross_entropy",
+        "calibration_error",
+        "accuracy",
+        "f1",
+    ),
     "multiclass": ("accuracy", "roc_auc", "cross_entropy", "calibration_error"),
     "regression": ("rmse", "gaussian_nll", "std_scale", "coverage_95"),
 }
@@ -87,7 +96,7 @@ def page_of(report: Report, title: str) -> str:
             f"{tag('title', title)}<style>{STYLE}{_PAGE_STYLE}</style></head>",
             f'<body class="poprisk">{tag("h1", title)}{tag("p", layout.headline(report), "lead")}',
             f'<div class="cards">{_cards(report)}</div>',
-            f'<div class="pictures">{_pictures(report)}</div>',
+            _pictures(report),
             f'<div class="beside"><div><h2>Metrics</h2>{layout.metric_table(report).to_html()}',
             f"{layout.notes_markup(report)}</div><div>{confusion.to_html() if confusion else ''}",
             f"<h2>How to read this</h2><dl>{_glossary(report)}</dl></div></div>",
@@ -100,7 +109,7 @@ def page_of(report: Report, title: str) -> str:
 
 def _cards(report: Report) -> str:
     cards = []
-    for name in filter(report.__contains__, _CARDS[report.problem]):
+    for name in [name for name in _CARDS[report.problem] if name in report][:4]:
         each = report[name]
         detail = span(each.low, each.high, 3)
         if each.noise is not None:
@@ -113,11 +122,12 @@ def _cards(report: Report) -> str:
 def _pictures(report: Report) -> str:
     with hushed():
         drawn = {title: as_svg(title, draw) for title, draw in panels_of(report).items()}
-    return "".join(
+    images = "".join(
         f'<img alt="{html.escape(title)}" '
         f'src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
         for title, svg in drawn.items()
     )
+    return f'<div class="pictures{" four" * (len(drawn) == 4)}">{images}</div>'
 
 
 def _glossary(report: Report) -> str:

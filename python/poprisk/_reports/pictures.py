@@ -10,8 +10,9 @@ import numpy as np
 
 from poprisk._calibration.gaussian import gaussian_calibration_of
 from poprisk._calibration.reliability import reliability_of
+from poprisk._plots.confusion import draw_matrix
 from poprisk._plots.forest import draw_forest, draw_histogram
-from poprisk._plots.panels import Figure, draw_panels
+from poprisk._plots.panels import Figure, draw_panels, upright_labels
 from poprisk._plots.style import Axes
 from poprisk._reports import layout
 from poprisk._reports.contents import CALIBRATION_BINS
@@ -46,7 +47,7 @@ def panels_of(report: Report) -> Panels:
     if report.classes is not None:
         if len(report.classes.label) <= layout.MOST_CLASSES:
             if len(report.classes.label) > 2:
-                panels["Confusion"] = report.confusion.plot
+                panels["Confusion"] = partial(_confusion, report)
         else:
             recalls = report.classes.recall
             panels["Recall by class"] = partial(
@@ -81,8 +82,15 @@ def _reliability(report: Report, ax: Axes) -> None:
     ).plot(ax)
 
 
+def _confusion(report: Report, ax: Axes) -> None:
+    names = [shown(name) for name in report.confusion.classes]
+    draw_matrix(ax, report.confusion.matrix, names, None)
+    upright_labels(ax)
+
+
 def _by_group(report: Report, name: str, ax: Axes) -> None:
     groups = {key: each[name] for key, each in layout.shown_groups(report).items() if name in each}
     ends = np.array([(each.value, each.low, each.high) for each in groups.values()]).reshape(-1, 3)
     label = f"With {100 * report.level:g}% intervals; dashed: all rows"
-    draw_forest(ax, [shown(key) for key in groups], *ends.T, label, report[name].value)
+    values, lows, highs = ends.T
+    draw_forest(ax, [shown(key) for key in groups], values, lows, highs, label, report[name].value)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from poprisk import _core
 from poprisk._inputs import Batch, Spread, explain
 from poprisk._inputs.arrays import FLOAT64, result_dtype, widened
 from poprisk._inputs.decisions import checked_scores, hard_labels, score_dtype, threshold_for
-from poprisk._inputs.options import positive_number, real_number, whole_number
+from poprisk._inputs.options import real_number, whole_number
 from poprisk._thresholds.costs import (
     Costs,
     as_costs,
@@ -26,7 +25,6 @@ from poprisk._transforms import sigmoid
 from poprisk._types import Array
 
 CELLS = ("tn", "fp", "fn", "tp")
-COVERAGES = {f"coverage_{percent}": percent / 100 for percent in (50, 90, 95)}
 _ONE = np.ones((), bool)
 
 
@@ -208,7 +206,7 @@ class MulticlassColumns(_ClassColumns):
         super().__init__(batch, spread, options)
         if options.get("threshold") is not None:
             raise TypeError(
-                "threshold= is for binary predictions; among several classes the likeliest is chosen"
+                "threshold= is for binary predictions; of several classes the likeliest is chosen"
             )
         assert batch.truth is not None
         self.width = 3 if batch.axis is None else batch.values.shape[batch.axis]
@@ -300,65 +298,6 @@ class MulticlassColumns(_ClassColumns):
         hits = np.empty(batch.shape, np.float32)
         self._raise_for(_core.accuracy(batch._replace(wide=batch.axis is None), hits, top_k))
         return hits.reshape(-1)
-
-
-class RegressionColumns(Columns):
-    def reported(self) -> tuple[str, ...]:
-        if self.costs is not None or self.options.get("threshold") is not None:
-            raise TypeError("threshold= and costs= are for classes, not for mean=")
-        if self.spread is None:
-            return "squared_error", "weight"
-        return "gaussian_nll", "crps", "squared_error", "weight", "z_square", *COVERAGES
-
-    def check(self, hard: bool) -> None:
-        self.column("squared_error" if self.spread is None else "gaussian_nll")
-
-    def kept(self) -> dict[str, Array]:
-        kept = {"y": self._flat(self.batch.truth), "mean": self._flat(self.batch.values)}
-        return kept if self.spread is None else kept | {"std": self._std}
-
-    def column(self, name: str) -> Array:
-        if name not in COVERAGES:
-            return super().column(name)
-        return self.z_square <= NormalDist().inv_cdf((1 + COVERAGES[name]) / 2) ** 2
-
-    @cached_property
-    def squared_error(self) -> Array:
-        return self._losses(_core.squared_error, None, 0, 0.0, wide=True)
-
-    @cached_property
-    def gaussian_nll(self) -> Array:
-        return self._gaussian(_core.gaussian_nll)
-
-    @property
-    def crps(self) -> Array:
-        return self._gaussian(_core.crps)
-
-    @cached_property
-    def z_square(self) -> Array:
-        return np.asarray(self.squared_error / self._std / self._std)
-
-    @cached_property
-    def _std(self) -> Array:
-        spread = self._given_spread()
-        values = self._flat(spread.values).astype(FLOAT64, copy=False)
-        if spread.kind == "std":
-            return values
-        return np.asarray(np.sqrt(values) if spread.kind == "var" else np.exp(values / 2))
-
-    def _gaussian(self, kernel: Callable[..., _core.Totals]) -> Array:
-        spread, floor = self._given_spread(), self.options.get("min_var")
-        floor = positive_number(floor, "min_var") if floor else 0.0
-        return self._losses(kernel, spread.values, spread.code, floor, wide=True)
-
-    def _given_spread(self) -> Spread:
-        if self.spread is None:
-            raise TypeError("pass one of var=, std=, log_var=")
-        return self.spread
-
-    def _flat(self, values: Array | None) -> Array:
-        assert values is not None
-        return np.broadcast_to(widened(values), self.batch.shape).reshape(-1)
 
 
 def by_row(matrix: Array, axis: int) -> Array:

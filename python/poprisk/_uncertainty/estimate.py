@@ -11,6 +11,7 @@ import numpy as np
 
 from poprisk._inputs import one_of
 from poprisk._inputs.arrays import check_indexes
+from poprisk._inputs.decisions import hard_labels
 from poprisk._inputs.options import check_choice
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._uncertainty.bootstrap import Plan, plan_of
@@ -123,6 +124,8 @@ def read_metric(
         elementwise=metric == "binary_cross_entropy",
         **{name: options[name] for name in _LABELLING if name in options},
     )
+    if metric in METRICS["binary"] and METRICS["binary"][metric].needs_labels:
+        batch = hard_labels(batch)
     problem = problem_of(batch)
     if metric not in METRICS[problem]:
         fits = " or ".join(name for name, table in METRICS.items() if metric in table)

@@ -15,11 +15,12 @@ from poprisk._calibration.error import error_of
 from poprisk._thresholds.rates import RATES, Rate, net_benefit_rate, rate_named, ratio
 from poprisk._uncertainty import baselines, noise, of_ranking
 from poprisk._uncertainty.bootstrap import resampled_area
-from poprisk._uncertainty.columns import CELLS, COVERAGES
+from poprisk._uncertainty.columns import CELLS
 from poprisk._uncertainty.metric import Metric, OfSums
 from poprisk._uncertainty.noise import Inflated
 from poprisk._uncertainty.of_counts import OfCounts, multiclass_rate
 from poprisk._uncertainty.of_ranking import OfRanking, OverClasses
+from poprisk._uncertainty.regression_columns import COVERAGES
 from poprisk._uncertainty.steps import Ranked
 
 _SHARE, _POSITIVE = (0.0, 1.0), (0.0, math.inf)
@@ -32,21 +33,23 @@ def _mean(column: str, title: str, then: Callable[[Any], Any] | None = None, **m
         mean = ratio(sums[column], sums["weight"])
         return mean if then is None else then(mean)
 
-    traits = {"better": "lower", "limits": _POSITIVE} | more
+    traits: dict[str, Any] = {"better": "lower", "limits": _POSITIVE} | more
     return OfSums(title=title, columns=(column, "weight"), formula=formula, **traits)
 
 
 def _share(column: str, title: str, **more: Any) -> OfSums:
-    return _mean(column, title, among=("weight",), limits=_SHARE, **{"better": "higher"} | more)
+    more.setdefault("better", "higher")
+    return _mean(column, title, among=("weight",), limits=_SHARE, **more)
 
 
 def _rate(title: str, rate: Callable[[Mapping[str, Any]], Rate], **more: Any) -> OfSums:
+    traits: dict[str, Any] = {"options": _DECISION, "better": "higher", "limits": _SHARE} | more
     return OfSums(
         title=title,
         columns=CELLS,
         formula=lambda sums: rate(sums)(sums["tp"], sums["fp"], sums["fn"], sums["tn"]),
         needs_labels=True,
-        **{"options": _DECISION, "better": "higher", "limits": _SHARE} | more,
+        **traits,
     )
 
 
@@ -64,7 +67,11 @@ def _net_benefit(sums: Mapping[str, Any]) -> Any:
 
 
 def _of_scores(title: str, read: Callable[..., float], **more: Any) -> OfRanking:
-    traits = {"better": "higher", "limits": _SHARE, "undefined_when": _BOTH_CLASSES} | more
+    traits: dict[str, Any] = {
+        "better": "higher",
+        "limits": _SHARE,
+        "undefined_when": _BOTH_CLASSES,
+    } | more
     return OfRanking(title=title, read=read, needs_labels=True, **traits)
 
 

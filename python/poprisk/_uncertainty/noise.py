@@ -84,7 +84,10 @@ def isotonic_noise(ranked: Ranked, _: Mapping[str, Any]) -> float:
     variances = np.add.reduceat(masses * probs * (1 - probs), starts) * forecasts.unit / weights
     above, below = probs[np.maximum(starts - 1, 0)], probs[np.minimum(edges[1:], len(probs) - 1)]
     ranges = (above + probs[starts] - probs[edges[1:] - 1] - below) / 2
-    errors = np.sqrt(np.maximum(variances / weights, 1e-300))
+    errors = np.sqrt(np.maximum(variances / weights, 1e-200))
     flat = (math.log(len(probs)) + np.euler_gamma + 0.5 / len(probs)) / len(steps)
-    blocks = ((2 * (ranges / errors) ** (2 / 3)) ** 1.5 + flat**1.5) ** (1 / 1.5)
+    sloped = 2 * (ranges / errors) ** (2 / 3)
+    # The three regimes are blended, since the changes between them are gradual.
+    sloped = steps * (sloped / np.hypot(sloped, steps))
+    blocks = (sloped**1.5 + flat**1.5) ** (1 / 1.5)
     return float((variances * np.minimum(blocks, steps)).sum() / weights.sum())

@@ -145,7 +145,7 @@ class OverClasses(Metric):
             values[label] = self.each.value(summary)
             if not math.isnan(values[label]):
                 influence += self.each.influence(summary, problem)
-        return values, influence / max(np.count_nonzero(~np.isnan(values)), 1)
+        return values, influence / (np.count_nonzero(~np.isnan(values)) or 1)
 
     def _problems(self, rows: Rows) -> Iterator[tuple[int, Rows]]:
         """The binary problem of each class that occurs."""

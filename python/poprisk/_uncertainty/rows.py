@@ -26,12 +26,14 @@ from poprisk._inputs.arrays import BFLOAT16, FLOAT64, check_indexes, widened
 from poprisk._inputs.groups import Groups, as_clusters, as_groups, flat_rows
 from poprisk._ranking import Ranking
 from poprisk._types import Array, ArrayLike, Label
-from poprisk._uncertainty.columns import BinaryColumns, MulticlassColumns, RegressionColumns
+from poprisk._uncertainty.columns import BinaryColumns, MulticlassColumns
+from poprisk._uncertainty.regression_columns import RegressionColumns
 from poprisk._uncertainty.steps import ranking_of_rows
 
 MAX_GROUPS = 10_000
 KINDS = ("scores", "probs", "logits", "predicted", "mean")
 SPREADS = ("var", "std", "log_var")
+_DTYPE_NAMES = {code: np.dtype(code).name for code in "?bBhHiIlLqQefd"}
 _READERS: dict[str, Any] = {
     "binary": BinaryColumns,
     "multiclass": MulticlassColumns,
@@ -186,9 +188,6 @@ def rows_of(
         batch,
     )
     return rows if present is None else rows.take(np.flatnonzero(present))
-
-
-_DTYPE_NAMES = {code: np.dtype(code).name for code in "?bBhHiIlLqQefd"}
 
 
 def read_rows(
