@@ -83,8 +83,6 @@ _GLOSSARY = {
 
 
 def page_of(report: Report, title: str) -> str:
-    from poprisk import __version__
-
     title = str(title) or "Evaluation report"
     confusion = layout.confusion_table(report)
     wide = layout.class_table(report, True), layout.group_table(report, True)
@@ -102,7 +100,7 @@ def page_of(report: Report, title: str) -> str:
             f"<h2>How to read this</h2><dl>{_glossary(report)}</dl></div></div>",
             *(table.to_html() for table in wide if table),
             _groups_in_full(report),
-            f"<footer>Made with poprisk {__version__}.</footer></body></html>\n",
+            "<footer>Made with poprisk.</footer></body></html>\n",
         ]
     )
 
