@@ -9,8 +9,9 @@ namespace {
 
 py::tuple binary_confusion(py::handle batch, py::handle correct, double threshold) {
     BoundBatch bound(batch);
-    // Labels as int64 need no more than float once they are coded.
-    if (bound.batch.kind == Kind::predicted) bound.batch.rows.wide = false;
+    // Labels as int64 need no more than float, but that could round a double onto a valid one.
+    if (bound.batch.kind == Kind::predicted)
+        bound.batch.rows.wide = bound.batch.values.dtype == Dtype::f64;
     return totals_of(BinaryConfusion{bound.batch, threshold, bound.shape.output(correct)},
                      bound.batch.rows);
 }

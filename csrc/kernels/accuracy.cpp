@@ -10,7 +10,8 @@ const T* matches(Tile<T>& tile, const Batch& batch) {
     const T* truth = tile.truth();
     const T* predicted = tile.read(batch.values);
     const auto is_label = [](Vec<T> label) POPRISK_LAMBDA {
-        return is_finite(label) & (rounded(label) == label);
+        // From 2^53 up, distinct integers could have been rounded together.
+        return (magnitude(label) < T{0x1p53}) & (rounded(label) == label);
     };
     tile.require_all(Operand::truth, is_label, truth);
     tile.require_all(Operand::predictions, is_label, predicted);

@@ -11,6 +11,7 @@ from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.arrays import FLOAT64
 from poprisk._inputs.decisions import checked_scores
+from poprisk._inputs.weights import check_total, is_extreme, moderated
 from poprisk._types import Array
 
 # What the kernel keeps, and how it reads the rows; the bindings know these bits.
@@ -53,6 +54,11 @@ def rank(batch: Batch, keep: int) -> _core.Ranked:
     ranked = _core.rank(single, keep)
     if faults := ranked[0][0]:
         raise explain(batch, faults)
+    if batch.weights is not None and is_extreme(total := ranked[0][3] + ranked[0][4]):
+        if keep & (MASSES | CURVE):
+            check_total(total)
+        areas = _core.rank(moderated(single)[0], keep & (PRECISION | SOFT))
+        ranked = ranked[0], areas[1], areas[2], ranked[3]
     if (thresholds := ranked[3].get("thresholds")) is not None:
         thresholds[0] = threshold_above(thresholds[1:])
     return ranked

@@ -15,6 +15,7 @@ STRATEGIES = ("uniform", "quantile")
 MAX_BINS = 100_000
 MAX_CELLS = 2**24
 _ROUNDING = 1e-11  # of a running sum of weights, relatively
+_LEAST_SQUARE = 1e-300
 
 
 class BinSums(NamedTuple):
@@ -32,8 +33,11 @@ class BinSums(NamedTuple):
 
     @property
     def sizes(self) -> Array:
-        """How many rows of equal weight would give as precise a mean; 1 in an empty bin."""
-        return 1 / np.where(self.weight > 0, self.mean(self.mean(self.squares)), 1)
+        """How many rows of equal weight would give as precise a mean; 1 in an empty bin.
+
+        So it is in a bin whose weights are too light to square.
+        """
+        return 1 / np.where(self.squares > _LEAST_SQUARE, self.mean(self.mean(self.squares)), 1)
 
 
 def check_bins(bins: Any, tables: int = 1) -> int:

@@ -12,6 +12,7 @@ from poprisk._calibration.problems import KINDS, binary_problems, top_label_batc
 from poprisk._inputs import class_batch, one_of
 from poprisk._inputs.arrays import at_precision
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.weights import moderated
 from poprisk._losses import binary_cross_entropy, brier_score
 from poprisk._results import Result, brief
 from poprisk._thresholds import Costs
@@ -76,6 +77,7 @@ def decompose(
     check_choice(kind, "kind", KINDS)
     name, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, name, predictions, weights, classes, pos_label, ignore_index, axis)
+    batch = moderated(batch)[0]
     if kind == "top_label" and loss == "cross_entropy":
         batch = top_label_batch(batch, as_logits=True)
     parts = [_terms(forecasts_of(problem), loss) for problem in binary_problems(batch, kind)]

@@ -19,6 +19,7 @@ from poprisk._calibration.smoothing import GRID, smooth_error
 from poprisk._inputs import Batch, class_batch, one_of
 from poprisk._inputs.arrays import FLOAT64
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.weights import is_extreme, moderated
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import undefined
 
@@ -63,7 +64,7 @@ def calibration_error(
     else:
         ranked = (
             forecasts_of(problem, ordered=method == "debiased")
-            for problem in binary_problems(batch, kind)
+            for problem in binary_problems(moderated(batch)[0], kind)
         )
         errors = np.array([_error(each, method, bins, strategy, norm) for each in ranked])
     return _defined(errors[0] if len(errors) == 1 else _norm(np.ones(len(errors)), errors, norm))
@@ -149,10 +150,14 @@ def _fused_errors(batch: Batch, kind: str, method: str, bins: int, norm: str) ->
             )
         batch = classwise_batch(batch)
         groups = np.broadcast_to(np.arange(count, dtype=np.float32), batch.shape)
-    if method == "debiased":
-        return debiased_error(BinSums(*tally_bins(batch, bins, groups, count, detail=True)), norm)
-    smooth = method == "smooth"
-    weight, residuals = tally_bins(batch, GRID if smooth else bins, groups, count, grid=smooth)
+    smooth, detail = method == "smooth", method == "debiased"
+    cells = GRID if smooth else bins
+    tables = tally_bins(batch, cells, groups, count, detail=detail, grid=smooth)
+    if batch.weights is not None and is_extreme(float(tables[0].max())):
+        tables = tally_bins(moderated(batch)[0], cells, groups, count, detail=detail, grid=smooth)
+    if detail:
+        return debiased_error(BinSums(*tables), norm)
+    weight, residuals = tables
     total = weight.sum(1)
     if not total[0]:
         return np.array([math.nan])

@@ -12,6 +12,7 @@ from poprisk._calibration.bins import MAX_CELLS
 from poprisk._calibration.forecasts import NO_ROWS
 from poprisk._inputs import Batch, Spread, explain, gaussian_batch
 from poprisk._inputs.options import axis_index, whole_number
+from poprisk._inputs.weights import moderated
 from poprisk._results import Result, frozen
 from poprisk._types import Array, ArrayLike
 from poprisk._undefined import undefined
@@ -75,7 +76,7 @@ def gaussian_calibration(
     """
     _check_bins(bins)
     batch, spread = gaussian_batch(y, mean, var, std, log_var, weights)
-    return gaussian_calibration_of(gaussian_sums(batch, spread, axis), bins)
+    return gaussian_calibration_of(gaussian_sums(moderated(batch)[0], spread, axis), bins)
 
 
 def gaussian_sums(batch: Batch, spread: Spread, axis: int | None = None) -> Array:

@@ -23,6 +23,7 @@ from poprisk._inputs import class_batch, one_of
 from poprisk._inputs.arrays import check_indexes
 from poprisk._inputs.groups import as_clusters
 from poprisk._inputs.options import check_choice, real_number, whole_number
+from poprisk._inputs.weights import check_total, moderated
 from poprisk._results import Result, frozen
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import undefined
@@ -109,6 +110,7 @@ def reliability(
     if clusters is not None:
         check_indexes(y=y, **{name: predictions}, weights=weights, clusters=clusters)
     ordered = level is not None and not (weights is None and clusters is None)
+    batch, scale = moderated(batch)
     curves, codes = [], None
     for problem in binary_problems(batch, kind):
         forecasts = forecasts_of(problem, ordered=ordered)
@@ -127,6 +129,7 @@ def reliability(
                 resamples=resamples,
                 seed=seed,
                 clusters=codes,
+                weight_scale=scale,
             )
         )
     return curves if kind == "classwise" and batch.axis is not None else curves[0]
@@ -143,8 +146,12 @@ def reliability_of(
     resamples: int = 500,
     seed: Any = 0,
     clusters: Array | None = None,
+    weight_scale: float = 1.0,
 ) -> Reliability:
-    """`reliability` from a ranking. `clusters` are flat codes, and need the ranking's rows."""
+    """`reliability` from a ranking. `clusters` are flat codes, and need the ranking's rows.
+
+    `weight_scale` is what the given weights were divided by.
+    """
     _check_options(method, bins, strategy, bandwidth, level, resamples)
     options = None if level is None else BandOptions(level, resamples, seed, clusters)
     steps = len(forecasts.probs)
@@ -159,6 +166,9 @@ def reliability_of(
         curve = binned_curve(forecasts, np.arange(steps + 1), options)
     else:
         curve = binned_curve(forecasts, np.unique(bin_starts(forecasts, bins, strategy)), options)
+    if weight_scale != 1:
+        check_total(float(curve.weight.max()) * weight_scale)
+        curve = curve._replace(weight=curve.weight * weight_scale)
     band = curve.band
     if band is None:
         ends = [np.full(len(curve.predicted), math.nan)] * 2

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from poprisk._inputs.alignment import check_indexes as check_indexes
 from poprisk._types import Array, ArrayLike
 
 # NumPy has no bfloat16. A one-field record keeps the tag through slicing and broadcasting.
@@ -35,6 +36,8 @@ def as_array(source: ArrayLike, name: str) -> Array:
             array = np.asarray(source)
         except ValueError as error:
             raise ValueError(f"{name} is not a rectangular array: {error}") from None
+        except RuntimeError as error:  # from tensors inside a list
+            raise TypeError(f"{name} cannot be read, so stack it into one array: {error}") from None
         if array.dtype.kind in "US" and isinstance(source, (list, tuple)):
             # NumPy would spell a NaN or a number among strings as a string.
             array = np.array(source, dtype=object)
@@ -61,7 +64,7 @@ def as_numbers(source: ArrayLike, name: str) -> Array:
     if array.dtype in KERNEL_DTYPES:
         return array
     if array.dtype.kind == "f" or array.dtype.name.startswith("float8"):
-        return array.astype(FLOAT64)
+        return _as_float64(array, name)
     if array.dtype.kind != "O":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}; convert it first")
     items = array.ravel().tolist()
@@ -78,9 +81,17 @@ def as_numbers(source: ArrayLike, name: str) -> Array:
                 "it must hold real numbers, so convert it first"
             )
     values = np.array(items)
-    return (values if values.dtype in KERNEL_DTYPES else values.astype(FLOAT64)).reshape(
+    return (values if values.dtype in KERNEL_DTYPES else _as_float64(values, name)).reshape(
         array.shape
     )
+
+
+def _as_float64(array: Array, name: str) -> Array:
+    try:
+        with np.errstate(over="raise"):
+            return array.astype(FLOAT64)
+    except (OverflowError, FloatingPointError):
+        raise ValueError(f"{name} holds a number too large for float64; rescale it") from None
 
 
 def is_number(item: object) -> bool:
@@ -123,26 +134,9 @@ def at_precision(values: ArrayLike, dtype: np.dtype[Any]) -> Array:
     exact = np.asarray(values, FLOAT64)
     if dtype == BFLOAT16:
         unit = np.ldexp(1.0, np.maximum(np.frexp(exact)[1], -125) - 8)
-        return np.asarray(np.rint(exact / unit) * unit)
+        with np.errstate(over="ignore"):
+            return np.asarray(np.rint(exact / unit) * unit)
     if dtype.kind != "f" or dtype.itemsize == 8:
         return exact
     with np.errstate(over="ignore"):
         return exact.astype(dtype).astype(FLOAT64)
-
-
-def check_indexes(**sources: ArrayLike) -> None:
-    """Raise if pandas arguments carry different indexes, since rows pair by position."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None:
-        return
-    first = None
-    for name, source in sources.items():
-        if source is None or not isinstance(source, (pandas.Series, pandas.DataFrame)):
-            continue
-        if first is None:
-            first = name, source.index
-        elif len(source.index) == len(first[1]) and not source.index.equals(first[1]):
-            raise ValueError(
-                f"{first[0]} and {name} have different pandas indexes, and rows pair by position; "
-                "align them with .reindex(), or pass .to_numpy() if the order is right"
-            )

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from poprisk._inputs.arrays import KERNEL_DTYPES, as_numbers, check_indexes
+from poprisk._inputs.alignment import check_columns, check_indexes
+from poprisk._inputs.arrays import KERNEL_DTYPES, as_numbers
 from poprisk._inputs.batch import Batch, as_weights, no_rows
 from poprisk._inputs.labels import (
     Labels,
@@ -13,10 +14,11 @@ from poprisk._inputs.labels import (
     as_labels,
     code_binary,
     code_multiclass,
+    holds_numbers,
     listing,
     positive_column,
 )
-from poprisk._inputs.options import axis_index
+from poprisk._inputs.options import axis_index, one_label
 from poprisk._types import Array, ArrayLike, Label
 
 _new = tuple.__new__  # a third of the cost of calling the class, which small calls notice
@@ -76,9 +78,13 @@ def class_batch(
     if weights is not None:
         weights = as_weights(weights, rows)
     needs_coding = not (labels.names is names is None and pos_label is ignore_index is None)
+    if needs_coding:
+        pos_label, ignore_index = _label_options(pos_label, ignore_index)
+        if names is not None:
+            check_columns(predictions, kind, names)
     if width > 2:
         if needs_coding:
-            _check_multiclass(labels, names, pos_label, width)
+            _check_multiclass(labels, names, pos_label, ignore_index, width)
             (truth,), ignore, _ = code_multiclass([labels], names, ignore_index)
         return _new(
             Batch,
@@ -104,8 +110,10 @@ def class_batch(
         (truth,), ignore, positive = code_binary([labels], names, pos_label, ignore_index)
     complement = columns = None
     if width == 2:
-        columns = class_axis, positive_column(labels, names, pos_label, ignore_index)
+        columns = class_axis, positive_column(labels, weights, names, pos_label, ignore_index)
         values, complement = split_columns(values, *columns)
+        if kind == "scores":  # whatever they are, the positive column is the score
+            complement = None
     elif width == 1:
         values = values.squeeze(class_axis)
     return _new(
@@ -189,6 +197,8 @@ def label_batch(
             decisions = decisions._replace(array=decisions.array[..., 0])
         labels = _fit_rows(labels, decisions.array.shape, decisions.array.ndim, "predicted", given)
     names = None if classes is None else as_classes(classes)
+    if not pos_label is ignore_index is None:
+        pos_label, ignore_index = _label_options(pos_label, ignore_index)
     if names is None and (labels.names is None) != (decisions.names is None):
         _check_same_kind(labels, decisions, ignore_index)
     pair = labels, decisions
@@ -253,6 +263,10 @@ def _fit_rows(
     )
 
 
+def _label_options(pos_label: Any, ignore_index: Any) -> tuple[Any, Any]:
+    return one_label(pos_label, "pos_label"), one_label(ignore_index, "ignore_index")
+
+
 def _column_names(classes: ArrayLike, width: int, kind: str) -> list[Label] | None:
     if classes is None:
         return None
@@ -274,13 +288,13 @@ def _check_distribution(
 
 
 def _check_multiclass(
-    labels: Labels, names: list[Label] | None, pos_label: Label | None, width: int
+    labels: Labels, names: list[Label] | None, pos_label: Any, ignore: Any, width: int
 ) -> None:
     if pos_label is not None:
         raise ValueError(f"pos_label= is for binary predictions, but these have {width} classes")
-    if labels.names is not None and names is None:
+    if names is None and not holds_numbers(labels) and labels.names != [ignore]:
         raise ValueError(
-            f"{labels.argument} holds the labels {listing(labels.names)}; "
+            f"{labels.argument} holds the labels {listing(labels.names or [])}; "
             "give the order of the columns with classes="
         )
 

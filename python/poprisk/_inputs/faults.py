@@ -93,6 +93,8 @@ def _bad_label(batch: Batch, labels: Labels, row: int, binary: bool) -> tuple[st
             f"is {label!r}",
             "hard labels are expected here; split such a row in two, with weights=",
         )
+    if not binary:
+        return f"is {label!r}", "labels are whole numbers below 2^53; name others with classes="
     found = listing(labels.factors().names)
     if batch.positive is not None:
         return (

@@ -58,11 +58,13 @@ def as_labels(source: ArrayLike, argument: str) -> Labels:
         ):
             return Labels(as_numbers(array, argument), None, argument)
         factors = factorize(array, argument)
-    if not all(is_number(name) and abs(name) < 2**53 for name in factors.names):
+    if not all(map(_fits_float, factors.names)):
         return Labels(*factors, argument)
-    return Labels(
-        np.array([*factors.names, math.nan], np.float64)[factors.codes, ...], None, argument
-    )
+    return Labels(_numbers_among(factors.names, factors.codes), None, argument)
+
+
+def _fits_float(label: Any) -> bool:
+    return is_number(label) and abs(label) < 2**53
 
 
 def as_classes(classes: ArrayLike) -> list[Any]:
@@ -78,7 +80,7 @@ def as_classes(classes: ArrayLike) -> list[Any]:
 
 def is_kernel_label(label: Any) -> bool:
     """Whether a kernel can compare labels with this one exactly."""
-    return is_number(label) and abs(label) < _EXACT_IN_FLOAT32 and label == int(label)
+    return is_number(label) and abs(float(label)) < _EXACT_IN_FLOAT32 and label == int(label)
 
 
 def encode(
@@ -115,20 +117,35 @@ class Coded(NamedTuple):
     positive: float | None
 
 
-def _are_plain(columns: Sequence[Labels], classes: list[Any] | None, ignore: Label | None) -> bool:
-    return (
-        classes is None
-        and all(c.names is None for c in columns)
-        and (ignore is None or is_number(ignore))
-    )
+def holds_numbers(labels: Labels) -> bool:
+    """Whether labels are numbers, though maybe among names that only absent rows have."""
+    return labels.names is None or any(map(is_number, labels.names))
 
 
-def _plain(columns: Sequence[Labels], ignore: Any, positive: Any) -> Coded:
+def _as_numbers(columns: Sequence[Labels], ignore: Any, positive: Any) -> Coded:
+    """Labels that stand for themselves. A name among them becomes NaN, for a kernel to report."""
+    arrays = [c.array if c.names is None else _numbers_among(c.names, c.array) for c in columns]
+    truth, names, _ = columns[0]
+    if ignore is not None and (names is not None or not is_kernel_label(ignore)):
+        # A kernel could not tell it from its neighbours, so -inf marks those rows.
+        if names is not None:
+            ignored = np.array([*(name == ignore for name in names), False])[truth]
+        else:
+            with np.errstate(over="ignore"):
+                ignored = is_number(ignore) and widened(truth) == ignore
+        numbers = widened(arrays[0])
+        arrays[0] = np.where(ignored, -math.inf, np.where(numbers == -math.inf, math.nan, numbers))
+        ignore = -math.inf
     return Coded(
-        [column.array for column in columns],
+        arrays,
         None if ignore is None else float(ignore),
         None if positive is None else float(positive),
     )
+
+
+def _numbers_among(names: list[Any], codes: Array) -> Array:
+    table = [name if _fits_float(name) else math.nan for name in names]
+    return np.array([*table, math.nan], np.float64)[codes, ...]
 
 
 def code_binary(
@@ -138,8 +155,12 @@ def code_binary(
     ignore: Label | None,
 ) -> Coded:
     """Code binary labels. Whether there are just two is left to the kernel's pass."""
-    if _are_plain(columns, classes, ignore) and (pos_label is None or is_kernel_label(pos_label)):
-        return _plain(columns, ignore, pos_label)
+    if classes is None and (
+        all(map(holds_numbers, columns))
+        if pos_label is None
+        else all(c.names is None for c in columns) and is_kernel_label(pos_label)
+    ):
+        return _as_numbers(columns, ignore, pos_label)
     if classes is not None:
         if len(classes) != 2:
             raise ValueError(f"classes names {len(classes)} labels, but the predictions are binary")
@@ -165,20 +186,30 @@ def code_multiclass(
     columns: Sequence[Labels], classes: list[Any] | None, ignore: Label | None
 ) -> Coded:
     """Code labels as positions in `classes`; without it, numbers stay and names count up."""
-    if _are_plain(columns, classes, ignore):
-        return _plain(columns, ignore, None)
+    if classes is None and (len(columns) == 1 or all(c.names is None for c in columns)):
+        return _as_numbers(columns, ignore, None)
     return Coded(encode(columns, classes, ignore)[0], None if ignore is None else IGNORED, None)
 
 
 def positive_column(
-    labels: Labels, classes: list[Any] | None, pos_label: Any, ignore: Label | None
+    labels: Labels,
+    weights: Array | None,
+    classes: list[Any] | None,
+    pos_label: Any,
+    ignore: Label | None,
 ) -> int:
     """Which of two columns of predictions is the positive one."""
     if pos_label is None:
         return 1
     if classes is not None:
         return classes.index(pos_label)
-    others = [name for name in labels.factors().names if name != pos_label and name != ignore]
+    codes, names = labels.factors()
+    occurs = np.zeros(len(names) + 1, bool)
+    occurs[codes if weights is None else codes[widened(weights) != 0]] = True
+    known = {code: name for code, name in enumerate(names) if name not in (pos_label, ignore)}
+    others = [name for code, name in known.items() if occurs[code]]
+    if not others and weights is None:  # a categorical knows the other label without a row of it
+        others = list(known.values())
     if pos_label in (0, -1) and set(others) <= {1}:
         return 0
     # Sorted columns, as scikit-learn's, and "the second column" agree only on the larger label.

@@ -2,19 +2,24 @@
 
 import math
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import Any
+
+import numpy as np
 
 
 def real_number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a float in [low, high]."""
     if (
-        isinstance(value, (str, bytes))
+        isinstance(value, (str, bytes, np.complexfloating))
         or not hasattr(value, "__float__")
         or getattr(value, "ndim", 0) != 0
     ):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for float64") from None
     if not low <= number <= high:
         raise ValueError(f"{name} is {value!r}; it must be in [{low:g}, {high:g}]")
     return number
@@ -37,6 +42,21 @@ def whole_number(value: Any, name: str, low: int, high: int) -> int:
     if not low <= number <= high:
         raise ValueError(f"{name} is {number}; it must be from {low:,} to {high:,}")
     return number
+
+
+def one_label(value: Any, name: str) -> Any:
+    """`value` as one label that can be looked up, or None."""
+    if value is None or (type(value) is int and -(2**64) < value < 2**64):
+        return value
+    if isinstance(value, (str, bytes, np.generic)):
+        return value
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    elif isinstance(value, Collection) or not isinstance(value, Hashable):
+        raise TypeError(f"{name} must be one label, not {type(value).__name__}")
+    if isinstance(value, int):
+        real_number(value, name)
+    return value
 
 
 def axis_index(axis: Any, dims: int) -> int:

@@ -7,8 +7,9 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, class_batch, explain, label_batch, one_of
 from poprisk._inputs.decisions import hard_labels, threshold_for
+from poprisk._inputs.labels import IGNORED, encode
 from poprisk._inputs.options import whole_number
-from poprisk._losses.reduction import reduced, row_losses
+from poprisk._losses.reduction import scored
 from poprisk._types import Array, ArrayLike, Label, Reduced, Reduction
 
 
@@ -40,28 +41,45 @@ def accuracy(
         if top_k != 1 or threshold is not None:
             raise TypeError("top_k= and threshold= need logits= or probs=, not hard labels")
         batch = label_batch(y, predictions, weights, classes, pos_label, ignore_index, binary=False)
-        hits = row_losses(batch, reduction)
-        assert batch.truth is not None
-        totals = _core.accuracy(batch._replace(wide=batch.truth.itemsize > 2), hits, 1)
-        if totals[0]:
-            raise explain(batch, totals[0], binary=False)
-        return reduced(batch, totals, hits, reduction)
+        return scored(_matches, batch, reduction, (ignore_index,))
 
     batch = hard_labels(
         class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
     )
-    hits = row_losses(batch, reduction)
     if top_k != 1:
         top_k = whole_number(
             top_k, "top_k", 1, 2 if batch.axis is None else batch.values.shape[batch.axis]
         )
     if batch.axis is None:
-        return reduced(batch, _binary_totals(batch, hits, top_k, threshold), hits, reduction)
+        return scored(_binary_totals, batch, reduction, (top_k, threshold))
     if threshold is not None:
         raise TypeError(
             "threshold= is for binary predictions; among several classes the likeliest is chosen"
         )
-    return reduced(batch, _core.accuracy(batch, hits, top_k), hits, reduction)
+    return scored(_core.accuracy, batch, reduction, (top_k,))
+
+
+def _matches(batch: Batch, hits: Array | None, ignore_index: Label | None) -> _core.Totals:
+    truth = batch.truth
+    assert truth is not None
+    if (truth.dtype.char == "?") != (batch.values.dtype.char == "?"):
+        # Against booleans, -1 is False.
+        totals = _binary_totals(batch, hits, 1, 0.0)
+        if not totals[0]:
+            return totals
+    totals = _core.accuracy(batch._replace(wide=truth.itemsize > 2), hits, 1)
+    if totals[0] and batch.classes is None:
+        assert batch.labels is not None
+        assert batch.predicted is not None
+        given = batch.labels, batch.predicted
+        if all(labels.names is None and labels.array.dtype.kind in "iu" for labels in given):
+            # Integers beyond 2^53, such as hashes, are compared as names.
+            truth, values = encode(given, None, ignore_index)[0]
+            coded = batch._replace(truth=truth, values=values, ignore=IGNORED)
+            totals = _core.accuracy(coded, hits, 1)
+    if totals[0]:
+        raise explain(batch, totals[0], binary=False)
+    return totals
 
 
 def _binary_totals(

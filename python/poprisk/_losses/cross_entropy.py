@@ -4,12 +4,16 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, class_batch, one_of
-from poprisk._inputs.arrays import FLOAT64, as_numbers, check_indexes, widened
+from poprisk._inputs.alignment import check_columns, check_indexes, check_per_class
+from poprisk._inputs.arrays import FLOAT64, as_numbers, widened
 from poprisk._inputs.classification import split_columns
+from poprisk._inputs.labels import as_classes
 from poprisk._inputs.options import real_number
 from poprisk._inputs.outputs import is_same_view, output_like
-from poprisk._losses.reduction import gradient_scale, reduced, row_losses
+from poprisk._losses.reduction import gradient_scale, loses_outcomes, reduced, row_losses, scored
 from poprisk._types import Array, ArrayLike, Label, Reduced, Reduction
+
+_FLOAT32_RANGE, _CLASS_WEIGHT_RANGE = 1e15, 1e100  # of class weights, either side of 1
 
 
 def cross_entropy(
@@ -100,7 +104,7 @@ def cross_entropy_grad(
     >>> pr.cross_entropy_grad([1], logits=[[0.0, 0.0, -np.inf]])[1]
     array([[ 0.5, -0.5,  0. ]])
     """
-    values = _logits(y, logits, weights)
+    values = _logits(y, logits, weights, classes)
     batch = class_batch(y, "logits", values, weights, classes, pos_label, ignore_index, axis)
     return _loss_and_gradient(batch, values, class_weights, label_smoothing, reduction, out)
 
@@ -124,7 +128,7 @@ def binary_cross_entropy_grad(
     >>> pr.binary_cross_entropy_grad([0, 1], logits=[0.0, 0.0], reduction="sum")[1]
     array([ 0.5, -0.5])
     """
-    values = _logits(y, logits, weights)
+    values = _logits(y, logits, weights, classes)
     batch = class_batch(
         y, "logits", values, weights, classes, pos_label, ignore_index, axis, elementwise=True
     )
@@ -137,15 +141,14 @@ def _loss(
 ) -> Reduced:
     if clip is not None and batch.kind != "probs":
         raise TypeError("clip= is for probs=; the loss from finite logits is finite without it")
-    losses = None if reduction == "mean" else row_losses(batch, reduction)
-    totals = _core.cross_entropy(
-        batch,
-        losses,
-        None if class_weights is None else _class_weights(batch, class_weights),
+    if class_weights is not None:
+        batch, class_weights = _class_weighted(batch, class_weights)
+    options = (
+        class_weights,
         0.0 if smoothing == 0 else real_number(smoothing, "label_smoothing", 0, 1),
         0.0 if clip is None else real_number(clip, "clip", 0, 0.5),
     )
-    return reduced(batch, totals, losses, reduction)
+    return scored(_core.cross_entropy, batch, reduction, options)
 
 
 def _loss_and_gradient(
@@ -157,25 +160,36 @@ def _loss_and_gradient(
     out: Array | None,
 ) -> tuple[Reduced, Array]:
     losses = row_losses(batch, reduction)
-    by_class = None if class_weights is None else _class_weights(batch, class_weights)
+    by_class = None
+    if class_weights is not None:
+        batch, by_class = _class_weighted(batch, class_weights)
     smoothing = 0.0 if smoothing == 0 else real_number(smoothing, "label_smoothing", 0, 1)
     gradient = output_like(logits, out, batch.truth, batch.weights)
     if out is not None and is_same_view(out, logits):
-        _loss(batch, class_weights, smoothing, None, "sum")
+        # There is no second try once the logits are overwritten.
+        checks = _core.cross_entropy(batch, None, by_class, smoothing, 0.0)
+        reduced(batch, checks, None, "sum")
+        if checks[2] and loses_outcomes(batch):
+            batch = batch._replace(wide=True)
     target, complement = gradient, None
     if batch.columns is not None:
         target, complement = split_columns(gradient, *batch.columns)
     elif gradient.ndim != batch.values.ndim:
         target = gradient.reshape(batch.shape)  # drops an axis of length 1, so it is a view
-    scale = gradient_scale(batch, reduction, by_class)
-    totals = _core.cross_entropy_grad(batch, losses, by_class, smoothing, target, complement, scale)
+    batch, scale = gradient_scale(batch, reduction, by_class)
+    arguments = losses, by_class, smoothing, target, complement, scale
+    totals = _core.cross_entropy_grad(batch, *arguments)
+    if totals[2] and not batch.wide and loses_outcomes(batch):
+        totals = _core.cross_entropy_grad(batch._replace(wide=True), *arguments)
     return reduced(batch, totals, losses, reduction), gradient
 
 
-def _logits(y: ArrayLike, logits: ArrayLike, weights: ArrayLike) -> Array:
+def _logits(y: ArrayLike, logits: ArrayLike, weights: ArrayLike, classes: ArrayLike) -> Array:
     values = as_numbers(logits, "logits")
     if values is not logits:
         check_indexes(y=y, logits=logits, weights=weights)
+        if classes is not None:
+            check_columns(logits, "logits", as_classes(classes))
     return values
 
 
@@ -187,14 +201,25 @@ def _check_binary(batch: Batch) -> None:
         )
 
 
-def _class_weights(batch: Batch, class_weights: ArrayLike) -> Array:
-    """One float64 per column, or for a binary batch the negative class's and the positive's."""
+def _class_weighted(batch: Batch, class_weights: ArrayLike) -> tuple[Batch, Array]:
+    """The batch at a precision that holds the class weights, and those as float64.
+
+    There is one per column, or for a binary batch the negative class's and the positive's.
+    """
+    check_per_class(class_weights, "class_weights", batch.classes)
     values = np.ascontiguousarray(widened(as_numbers(class_weights, "class_weights")), FLOAT64)
     count = 2 if batch.axis is None else batch.values.shape[batch.axis]
     if values.shape != (count,):
         raise ValueError(
             f"class_weights has shape {values.shape}; give one weight for each of {count} classes"
         )
-    if not (values.min() >= 0 and values.max() < np.inf):
+    least, most = values.min(), values.max()
+    if not (least >= 0 and most < np.inf):
         raise ValueError("class_weights must be finite and not negative")
-    return values[::-1].copy() if batch.columns is not None and batch.columns[1] == 0 else values
+    least = least or values.min(initial=1, where=values > 0)
+    if not 1 / _FLOAT32_RANGE < least <= most < _FLOAT32_RANGE and most:
+        if not 1 / _CLASS_WEIGHT_RANGE <= least <= most <= _CLASS_WEIGHT_RANGE:
+            raise ValueError("class_weights must be 0, or from 1e-100 to 1e100; rescale them")
+        batch = batch._replace(wide=True)
+    swapped = batch.columns is not None and batch.columns[1] == 0
+    return batch, values[::-1].copy() if swapped else values

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from poprisk import _core
 from poprisk._inputs import Batch, Spread, explain
 from poprisk._inputs.arrays import result_dtype
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.weights import is_extreme, moderated
 from poprisk._types import Array, Reduced
 from poprisk._undefined import undefined
 
@@ -20,6 +23,30 @@ def row_losses(batch: Batch, reduction: str) -> Array | None:
         return None
     check_choice(reduction, "reduction", ("mean", "sum", "none"))
     return np.empty(batch.shape, result_dtype(batch.values))
+
+
+def scored(
+    kernel: Callable[..., _core.Totals],
+    batch: Batch,
+    reduction: str,
+    arguments: tuple[Any, ...] = (),
+    spread: Spread | None = None,
+) -> Reduced:
+    """Reduce `kernel(batch, losses, *arguments)`, run again if its totals show lost digits."""
+    losses = None if reduction == "mean" else row_losses(batch, reduction)
+    totals = kernel(batch, losses, *arguments)
+    if batch.weights is not None and reduction == "mean" and is_extreme(totals[1]):
+        batch = moderated(batch)[0]
+        totals = kernel(batch, losses, *arguments)
+    if totals[2] and loses_outcomes(batch, cancels=kernel is _core.brier):
+        totals = kernel(batch._replace(wide=True), losses, *arguments)
+    return reduced(batch, totals, losses, reduction, spread)
+
+
+def loses_outcomes(batch: Batch, *, cancels: bool = False) -> bool:
+    """Whether float32 is too coarse for fractional outcomes: in `1 - y`, or if `p - y` cancels."""
+    assert batch.truth is not None
+    return batch.values.itemsize < 8 and (cancels or batch.truth.itemsize == 8)
 
 
 def reduced(
@@ -43,12 +70,23 @@ def reduced(
     )
 
 
-def gradient_scale(batch: Batch, reduction: str, class_weights: Array | None = None) -> float:
-    """What a fused kernel multiplies weighted gradients by: for a mean, 1 over the divisor."""
+def gradient_scale(
+    batch: Batch, reduction: str, class_weights: Array | None = None
+) -> tuple[Batch, float]:
+    """The batch for a fused kernel, and its factor for gradients: for a mean, 1 / divisor."""
     if reduction != "mean":
-        return 1.0
+        return batch, 1.0
     if batch.weights is None and batch.ignore is None and class_weights is None:
-        return 1 / math.prod(batch.shape)
+        return batch, 1 / math.prod(batch.shape)
     # Bad rows are left for the main pass, which finds the first of them.
-    weight = _core.total_weight(batch, class_weights)[1]
-    return 1 / weight if weight else 0.0
+    weight = _total_weight(batch, class_weights)
+    if is_extreme(weight):
+        batch = moderated(batch)[0]
+        weight = _total_weight(batch, class_weights)
+    return batch, 1 / weight if weight else 0.0
+
+
+def _total_weight(batch: Batch, class_weights: Array | None) -> float:
+    if batch.kind == "mean":  # only the weights count, so any binary truth will do
+        batch = batch._replace(truth=np.zeros((), bool))
+    return _core.total_weight(batch, class_weights)[1]

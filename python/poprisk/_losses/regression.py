@@ -12,7 +12,7 @@ from poprisk import _core
 from poprisk._inputs import Batch, Spread, gaussian_batch, regression_batch
 from poprisk._inputs.arrays import FLOAT64, result_dtype
 from poprisk._inputs.options import positive_number
-from poprisk._losses.reduction import gradient_scale, reduced, row_losses
+from poprisk._losses.reduction import gradient_scale, reduced, row_losses, scored
 from poprisk._types import Array, ArrayLike, Reduced, Reduction
 
 
@@ -25,8 +25,7 @@ def squared_error(
     2.0
     """
     batch = regression_batch(y, mean, weights)
-    losses = row_losses(batch, reduction)
-    return reduced(batch, _run(_core.squared_error, batch, losses, None, 0, 0.0), losses, reduction)
+    return scored(_run, batch, reduction, (_core.squared_error, None, 0, 0.0))
 
 
 def gaussian_nll(
@@ -105,16 +104,13 @@ def gaussian_nll_grad(
             batch.shape,
             result_dtype(spread.values) if spread.values.shape == batch.shape else FLOAT64,
         )
-    # Only the weights count towards the divisor, so any binary truth will do for finding it.
-    scale = gradient_scale(
-        batch if weights is None else batch._replace(truth=np.zeros((), bool)), reduction
-    )
+    batch, scale = gradient_scale(batch, reduction)
     arguments = spread.values, spread.code, _floor(min_var), d_mean, d_spread, scale
-    totals = _run(_core.gaussian_nll_grad, batch, losses, *arguments, False, True)
+    totals = _run(batch, losses, _core.gaussian_nll_grad, *arguments, False, True)
     loss = reduced(batch, totals, losses, reduction, spread)
     return (
         loss,
-        d_mean.reshape(mean_shape) if mean_shape else float(d_mean.sum()),
+        d_mean.reshape(mean_shape) if mean_shape else float(_sum(d_mean, None, FLOAT64)),
         totals[4] * scale if d_spread is None else _summed_to(d_spread, spread),
     )
 
@@ -126,16 +122,17 @@ def _gaussian_loss(
     min_var: float | None,
     reduction: str,
 ) -> Reduced:
-    losses = row_losses(batch, reduction)
-    totals = _run(kernel, batch, losses, spread.values, spread.code, _floor(min_var))
-    return reduced(batch, totals, losses, reduction, spread)
+    arguments = kernel, spread.values, spread.code, _floor(min_var)
+    return scored(_run, batch, reduction, arguments, spread)
 
 
-def _run(kernel: Callable[..., _core.Totals], batch: Batch, *arguments: Any) -> _core.Totals:
+def _run(
+    batch: Batch, losses: Array | None, kernel: Callable[..., _core.Totals], *arguments: Any
+) -> _core.Totals:
     """Run a kernel, again in float64 if it fails: a square or a floor may not fit float32."""
-    totals = kernel(batch, *arguments)
+    totals = kernel(batch, losses, *arguments)
     if totals[0] or not math.isfinite(totals[3] + totals[4]):
-        return kernel(batch._replace(wide=True), *arguments)
+        return kernel(batch._replace(wide=True), losses, *arguments)
     return totals
 
 
@@ -143,9 +140,14 @@ def _floor(min_var: float | None) -> float:
     return 0.0 if min_var is None or min_var == 0 else positive_number(min_var, "min_var")
 
 
+def _sum(gradient: Array, axes: tuple[int, ...] | None, dtype: np.dtype[Any]) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):  # as silent as a kernel's sum
+        return np.asarray(gradient.sum(axes), dtype)
+
+
 def _summed_to(gradient: Array, spread: Spread) -> Array:
     """Sum a gradient over the axes along which the spread was broadcast."""
     if gradient.shape != spread.values.shape:
         axes = tuple(axis for axis, extent in enumerate(spread.values.shape) if extent == 1)
-        gradient = gradient.sum(axes).astype(result_dtype(spread.values))
+        gradient = _sum(gradient, axes, result_dtype(spread.values))
     return gradient.reshape(spread.given_shape)

@@ -2,7 +2,7 @@
 
 from poprisk import _core
 from poprisk._inputs import class_batch, one_of, unlabelled_batch
-from poprisk._losses.reduction import reduced, row_losses
+from poprisk._losses.reduction import scored
 from poprisk._types import ArrayLike, Label, Reduced, Reduction
 
 
@@ -25,12 +25,7 @@ def brier_score(
     """
     kind, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
-    losses = row_losses(batch, reduction)
-    totals = _core.brier(batch, losses)
-    if totals[2] and batch.values.itemsize < 8:
-        # p - y cancels, so fractional outcomes must keep every digit that they have.
-        totals = _core.brier(batch._replace(wide=True), losses)
-    return reduced(batch, totals, losses, reduction)
+    return scored(_core.brier, batch, reduction)
 
 
 def entropy(
@@ -47,8 +42,7 @@ def entropy(
     0.6931
     """
     batch = unlabelled_batch(*one_of(probs=probs, logits=logits), weights, axis)
-    losses = row_losses(batch, reduction)
-    return reduced(batch, _core.entropy(batch, losses), losses, reduction)
+    return scored(_core.entropy, batch, reduction)
 
 
 def kl_divergence(
@@ -82,5 +76,4 @@ def kl_divergence(
         axis,
         argument="target",
     )
-    losses = row_losses(batch, reduction)
-    return reduced(batch, _core.kl_divergence(batch, losses), losses, reduction)
+    return scored(_core.kl_divergence, batch, reduction)

@@ -6,11 +6,11 @@ import numpy as np
 
 from poprisk._inputs import Batch, class_batch, one_of
 from poprisk._inputs.options import axis_index, check_choice
+from poprisk._inputs.weights import spread_weights
 from poprisk._ranking import CURVE, PRECISION, rank
 from poprisk._thresholds import columns
 from poprisk._thresholds.averages import class_average, warn_of_gaps
 from poprisk._thresholds.roc import partial_auc
-from poprisk._thresholds.tally import spread_weights
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import undefined
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import explain, one_of, unlabelled_batch
+from poprisk._inputs.alignment import check_per_class
 from poprisk._inputs.arrays import FLOAT64, as_numbers, result_dtype, row_text, widened
 from poprisk._inputs.decisions import checked_scores
 from poprisk._types import Array, ArrayLike
 
 _SUM_TOLERANCE = 1e-2  # shares that were rounded for a table still pass; counts do not
+_LEAST_SHARE = 1e-100  # ratios of ratios stay finite
 
 
 def shift_base_rates(
@@ -54,16 +56,19 @@ def shift_base_rates(
 
 
 def _shares(rates: ArrayLike, name: str, classes: int) -> Array:
+    check_per_class(rates, name, None)
     shares = np.array(widened(as_numbers(rates, name)), FLOAT64)
     if shares.ndim == 0 and classes == 2:
         shares = np.array([1 - shares, shares])
     if shares.shape != (classes,) or not (
-        (shares >= 0).all() and abs(shares.sum() - 1) <= _SUM_TOLERANCE
+        ((shares >= 0) & (shares <= 1)).all() and abs(shares.sum() - 1) <= _SUM_TOLERANCE
     ):
         raise ValueError(
             f"{name} must be {'the share of positives, or ' if classes == 2 else ''}"
             f"{classes} shares that sum to 1, one per class; divide counts by their sum"
         )
+    if ((shares > 0) & (shares < _LEAST_SHARE)).any():
+        raise ValueError(f"{name} holds a share above 0 but below {_LEAST_SHARE:g}, the limit")
     return shares
 
 

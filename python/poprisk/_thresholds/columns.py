@@ -7,8 +7,9 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.arrays import FLOAT64, result_dtype, widened
+from poprisk._inputs.weights import moderated, spread_weights
 from poprisk._ranking import exact_scores
-from poprisk._thresholds.tally import present_rows, spread_weights, sums_by_code
+from poprisk._thresholds.tally import present_rows, sums_by_code
 from poprisk._transforms import log_softmax, logsumexp
 from poprisk._types import Array
 
@@ -16,7 +17,7 @@ _SATURATED = -1e-30  # a log-probability above this is close to rounding to 0 in
 
 
 class ColumnAreas(NamedTuple):
-    """One value per column; NaN where it is undefined."""
+    """One value per column; NaN where it is undefined. The weights may have been rescaled."""
 
     auc: Array
     average_precision: Array
@@ -38,7 +39,7 @@ def class_rows(batch: Batch) -> ClassRows:
     assert batch.truth is not None
     if faults := _core.accuracy(batch, None, 1)[0]:
         raise explain(batch, faults)
-    kept, weights = present_rows(batch)
+    kept, weights = present_rows(moderated(batch)[0])
     values = batch.values if batch.kind == "logits" else exact_scores(batch, False).values
     scores = np.moveaxis(values, batch.axis, -1).reshape(-1, values.shape[batch.axis])[kept]
     labels = widened(batch.truth).reshape(-1)[kept].astype(np.int32)
@@ -80,7 +81,8 @@ def multilabel(batch: Batch, axis: int, precision: bool = False) -> ColumnAreas:
     if faults := _core.binary_confusion(batch, None, 0.0)[0]:
         raise explain(batch, faults)
     scores = exact_scores(batch, False).values
-    weights = None if batch.weights is None else spread_weights(batch.weights, batch.shape)
+    weights = moderated(batch)[0].weights
+    weights = None if weights is None else spread_weights(weights, batch.shape)
     return _unpacked(
         _core.rank_columns(
             scores, axis, batch.truth, weights, batch.ignore, batch.positive, precision

@@ -9,6 +9,7 @@ from poprisk._inputs import Batch, class_batch, explain, label_batch, one_of
 from poprisk._inputs.arrays import is_number, widened
 from poprisk._inputs.decisions import threshold_for
 from poprisk._inputs.labels import Labels, code_binary, encode
+from poprisk._inputs.weights import check_total
 from poprisk._results import frozen
 from poprisk._thresholds import tally
 from poprisk._thresholds.costs import Costs, as_costs, cheapest_actions, decides_by_threshold
@@ -88,6 +89,8 @@ def _count_binary(batch: Batch, threshold: float | None) -> Confusion:
 
 
 def _binary_result(batch: Batch, cells: Any, threshold: float | None) -> Confusion:
+    if batch.weights is not None:
+        check_total(sum(cells))
     tn, fp, fn, tp = cells if batch.weights is not None else map(int, cells)
     return Confusion(tp=tp, fp=fp, fn=fn, tn=tn, threshold=threshold, kind=batch.kind)
 
@@ -99,7 +102,7 @@ def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
     if batch.classes is not None:
         return _count_classes(batch, batch.classes)
     given = batch.labels, batch.predicted
-    if batch.truth is batch.labels.array:
+    if batch.labels.names is batch.predicted.names is None:
         if batch.values.size < _LONG or not widened(batch.values.flat[:_GLANCE]).max() > 1:
             totals = _core.binary_confusion(batch, None, 0.0)
             if not totals[0]:

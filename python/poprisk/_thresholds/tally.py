@@ -5,6 +5,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.arrays import FLOAT64, is_number, row_text, widened
+from poprisk._inputs.weights import check_total, not_ignored, spread_weights
 from poprisk._types import Array
 
 MAX_CLASSES = 2**20
@@ -82,15 +83,9 @@ def present_rows(batch: Batch) -> tuple[Array | slice, Array | None]:
         weights = spread_weights(widened(batch.weights), batch.shape).reshape(-1)
         present = weights != 0
     if batch.ignore is not None:
-        assert batch.truth is not None
-        present = present & (widened(batch.truth).reshape(-1) != batch.ignore)
+        present = present & not_ignored(batch).reshape(-1)
     kept = slice(None) if present.all() else np.flatnonzero(present)
     return kept, None if weights is None else weights[kept]
-
-
-def spread_weights(weights: Array, shape: tuple[int, ...]) -> Array:
-    """A view of weights, given for a prefix of `shape`, in the whole shape."""
-    return np.broadcast_to(weights[(..., *[None] * (len(shape) - weights.ndim))], shape)
 
 
 def check_matrix_size(classes: int) -> None:
@@ -109,7 +104,11 @@ def _count(batch: Batch, classes: int, limit: int) -> tuple[int, Array]:
 
 
 def _typed(sums: Array, weights: Array | None) -> Array:
-    return sums.astype(np.int64) if weights is None else sums
+    if weights is None:
+        return sums.astype(np.int64)
+    with np.errstate(over="ignore"):
+        check_total(sums.sum())
+    return sums
 
 
 def _bad_row(batch: Batch, faults: dict[str, int], limit: int) -> ValueError:
