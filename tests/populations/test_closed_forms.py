@@ -182,6 +182,13 @@ def test_a_predictor_with_many_jumps(rng):
     check(pop.sweep(tree).auc(), positives @ (ordered + np.eye(201) / 2) @ negatives / 0.21)
 
 
+@pytest.mark.parametrize("start", np.linspace(0.01, 0.05, 5))
+def test_a_narrow_leaf_is_found(start):
+    pop = pr.RegressionPopulation(stats.norm(), mean=0, std=1)
+    excess = pop.excess_risk(lambda x: 3.0 * ((x > start) & (x < start + 3e-4)), "squared_error")
+    check(excess, 9 * (PHI(start + 3e-4) - PHI(start)))
+
+
 def test_calibration_pools_distant_x_with_one_forecast():
     pop = pr.MixturePopulation([stats.norm(-1), stats.norm(1)], 0.5)
 

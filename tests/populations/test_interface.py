@@ -33,6 +33,7 @@ PLANE = [stats.multivariate_normal(mean) for mean in ([0, 0], [1, 1])]
         (lambda: TWO.where(lambda x: x > 0).posterior(-1), "outside"),
         (lambda: TWO.posterior([0, np.nan]), "row 1"),
         (lambda: TWO.with_base_rates([0.5, 0.6]), "sums to 1.1"),
+        (lambda: TWO.where(lambda x: x > 8).sample(1), "by rejection"),
         (lambda: TWO.sample(0), "n is 0"),
         (lambda: THREE.posterior(0.5), r"x = 0\.5 .* outside"),
         (lambda: THREE.sweep(), "two classes"),

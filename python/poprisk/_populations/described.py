@@ -137,7 +137,7 @@ class DescribedPopulation(Population):
         found: list[tuple[Array, Array]] = []
         have, drawn, size = 0, 0, count
         while have < count:
-            if drawn > 10**6 and (count - have) * drawn > MAX_SAMPLE * max(have, 1) * 10:
+            if drawn > 10**7 and (count - have) * drawn > 10 * MAX_SAMPLE * have:
                 raise ValueError(
                     "where() left too little of the population to sample by rejection; "
                     "describe that part by truncated distributions"
@@ -148,8 +148,6 @@ class DescribedPopulation(Population):
                 x, component = x[met], component[met]
             found.append((x, component))
             have, drawn, size = have + len(x), drawn + size, min(4 * size, _MAX_DRAWS_AT_ONCE)
-            if not have and drawn > 10**7:
-                raise impossible()
         x, component = (np.concatenate(parts)[:count] for parts in zip(*found, strict=True))
         return x, self._outcomes(x, component, rng)
 

@@ -19,6 +19,7 @@ from poprisk._types import Array
 from poprisk._undefined import warn_user
 
 _EDGES = graded_edges(256)
+_MOST_CHANGES = 0.15  # the share of the grid's intervals in which a step function may change
 _PROMISED_ERROR = 1e-8
 _ALARMING_ERROR = 1e-4
 
@@ -36,8 +37,13 @@ class Line:
     classes: Classes | None
     condition: OfX | None
 
-    def expect(self, integrand: Integrand, steps: OfX | None = None) -> float:
-        """The mean of an integrand. With `steps`, it must be linear in the law between those."""
+    def expect(
+        self, integrand: Integrand, steps: OfX | None = None, predictions: OfX | None = None
+    ) -> float:
+        """The mean of an integrand, which may jump where the `predictions` do.
+
+        With `steps`, it must be linear in the law between those.
+        """
         if steps is not None:
             return self.points(steps).expect(integrand)
 
@@ -49,7 +55,9 @@ class Line:
                 values[kept], sizes[kept] = added(terms), np.abs(terms).sum(0)
             return values, sizes
 
-        (mean,), (error,), (size,) = integrate(at_nodes, self._panels, self.shares / self._mass)
+        jumps = _EDGES[:0] if predictions is None else self._jumps(predictions)
+        start = self._panels_cut_at(jumps) if len(jumps) else self._panels
+        (mean,), (error,), (size,) = integrate(at_nodes, start, self.shares / self._mass)
         if error <= _PROMISED_ERROR * size or not np.isfinite(mean):
             return float(mean)
         if error > _ALARMING_ERROR * size:
@@ -144,12 +152,28 @@ class Line:
         edges = np.union1d(self._grid[:1], self._borders[1])
         return float(self._joint(edges)[self._inside(edges)].sum())
 
+    def _jumps(self, predictions: OfX) -> Array:
+        """Those of a step function, such as a tree, whose narrow leaves quadrature would miss."""
+
+        def marks(x: Array) -> Array:
+            return self._where_inside(predictions, x, -1)
+
+        pairs = np.stack([self._grid[:-1:64], self._grid[1::64]], 1)
+        values = marks(pairs.ravel()).reshape(*pairs.shape, -1)
+        if (values[:, 0] != values[:, 1]).any(1).mean() > _MOST_CHANGES:
+            return _EDGES[:0]
+        jumps = find_steps(marks, self._grid)[1]
+        return jumps if len(jumps) <= _MOST_CHANGES * len(self._grid) else jumps[:0]
+
     @cached_property
     def _panels(self) -> Panels:
+        return self._panels_cut_at(_EDGES[:0])
+
+    def _panels_cut_at(self, jumps: Array) -> Panels:
         """Each component on its own normal scores, also cut where a narrow one could hide."""
         edges = []
         for part in self.components:
-            cuts = [_EDGES, part.scores_at(self._borders[1])]
+            cuts = [_EDGES, part.scores_at(np.union1d(self._borders[1], jumps))]
             for x in self._quantiles:
                 scores = part.scores_at(x[::8])
                 middle = scores[len(x) // 32 : -(len(x) // 32) or None]

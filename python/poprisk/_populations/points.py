@@ -48,7 +48,9 @@ class Points:
         """Points on which `steps` is constant and `score` nearly so, as these already are."""
         return self
 
-    def expect(self, integrand: Integrand, steps: OfX | None = None) -> float:
+    def expect(
+        self, integrand: Integrand, steps: OfX | None = None, predictions: OfX | None = None
+    ) -> float:
         values = added(integrand(self.x, self.law))
         infinite = np.isinf(values)
         if self.mass[infinite].sum() < self.negligible:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from poprisk._inputs.factorize import factorize
 from poprisk._populations.approximate import Approximate
 from poprisk._populations.containers import row_text
 from poprisk._populations.custom_loss import CustomLoss, LossLike, as_loss
@@ -68,6 +69,7 @@ class Question:
         return self.measure.expect(
             lambda x, law: [self.loss.mean(law, choose(x))],
             choose if self.loss.is_decision else None,
+            lambda x: _as_table(choose(x)),
         )
 
     def least(self, law_at: LawAt) -> float:
@@ -89,10 +91,20 @@ class Question:
             best = self.loss.best(law_at(x))
             return np.stack([choose(x), best], 1)
 
-        excess = self.measure.expect(terms, steps if self.loss.is_decision else None)
+        excess = self.measure.expect(
+            terms, steps if self.loss.is_decision else None, lambda x: _as_table(choose(x))
+        )
         if isinstance(excess, Approximate):
             return Approximate(max(float(excess), 0.0), excess.error)
         return max(excess, 0.0)
+
+
+def _as_table(prediction: Any) -> Array:
+    """Numbers that change where a prediction does."""
+    parts = prediction if isinstance(prediction, tuple) else (prediction,)
+    return np.column_stack(
+        [p if p.dtype.kind in "biuf" else factorize(p, "f").codes for p in parts]
+    )
 
 
 def _check_searched(mean: Array, least: Array, x: Any) -> None:

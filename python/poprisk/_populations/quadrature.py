@@ -20,8 +20,9 @@ _PANELS_WORTH_A_ROUND = 128
 _BLOCK = 2048
 
 # Clenshaw-Curtis on [0, 1]. The highest Chebyshev coefficients show what a panel has not resolved.
+# The ends are drawn in a little, so that a panel may end at a known jump.
 _DEGREE = 16
-_NODES = (1 + chebyshev.chebpts2(_DEGREE + 1)) / 2
+_NODES = (1 + chebyshev.chebpts2(_DEGREE + 1) * (1 - 1e-9)) / 2
 _COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(2 * _NODES - 1, _DEGREE))
 _WEIGHTS = (1 / (1 - np.arange(0, _DEGREE + 1, 2) ** 2)) @ _COEFFICIENTS[::2]
 _ROUGHNESS = _COEFFICIENTS[-3:].T
