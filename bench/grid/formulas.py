@@ -51,8 +51,8 @@ def operations(library: str) -> SimpleNamespace:
     return SimpleNamespace(
         library=library,
         **own,
-        **{name: getattr(xp, name) for name in ("log", "log1p", "exp", "sqrt", "asarray")},
-        **{name: getattr(special, name) for name in ("expit", "erf", "entr", "xlogy", "logit")},
+        **{name: getattr(xp, name) for name in ("log", "log1p", "exp", "sqrt")},
+        **{name: getattr(special, name) for name in ("expit", "erf", "entr", "xlogy")},
         **{name: _along_classes(special, name) for name in ("softmax", "log_softmax", "logsumexp")},
     )
 
@@ -109,17 +109,18 @@ def gradient_peers(loss: Function, data: Data, truth: Any = None) -> dict[str, P
 def reduced(per_row: Function, data: Data, reduction: str) -> Function:
     """Adds the weights, which come last, and the reduction to a formula for each row."""
 
-    def weighted(ops: Any, *arrays: Any) -> Any:
-        terms = per_row(ops, *arrays[:-1]) * arrays[-1]
-        if reduction == "none":
-            return terms
-        return terms.sum() if reduction == "sum" else terms.sum() / arrays[-1].sum()
-
     if data.weights:
-        return weighted
+        return lambda ops, *arrays: weighted(per_row(ops, *arrays[:-1]), arrays[-1], reduction)
     if reduction == "sum":
         return lambda ops, *arrays: per_row(ops, *arrays).sum()
     return per_row if reduction == "none" else lambda ops, *arrays: per_row(ops, *arrays).mean()
+
+
+def weighted(losses: Any, weights: Any, reduction: str) -> Any:
+    terms = losses * weights
+    if reduction == "none":
+        return terms
+    return terms.sum() if reduction == "sum" else terms.sum() / weights.sum()
 
 
 def _widening(formula: Function, library: str, half: bool) -> Function:

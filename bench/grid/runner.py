@@ -1,6 +1,5 @@
 """Checks and times one case. What goes wrong is recorded, and does not end the run."""
 
-import sys
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,8 +36,6 @@ def run_case(draw: Draw, pace: Pace | None) -> Outcome:
             outcome.speed = _timed(contest, outcome, pace)
     except Exception as error:
         outcome.problems.append(_describe("poprisk or the set-up", error))
-    if "jax" in sys.modules:
-        sys.modules["jax"].clear_caches()  # No case has the shape of another.
     return outcome
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..match import Job
-from . import adapters, calibration, losses, ranking, transforms, unrivalled
+from . import adapters, calibration, losses, populations, ranking, transforms, unrivalled
 
 JOBS = {
     name: job
-    for module in (transforms, losses, ranking, calibration, adapters, unrivalled)
+    for module in (transforms, losses, ranking, calibration, populations, adapters, unrivalled)
     for name, job in module.JOBS.items()
 }
 

@@ -36,8 +36,10 @@ def scikit_learn(name: str, draw: Draw) -> Match:
         if name != "confusion_matrix":
             options["average"] = draw.pick("average", "macro", "micro", "weighted", None)
     else:
+        # scikit-learn's average precision fails on a list of rows.
+        held = [c for c in _NOT_TENSORS if c != "list" or name != "average_precision_score"]
         data = multiclass(
-            draw, "probs", every_class=True, least_classes=3, dtypes=FULL, containers=_NOT_TENSORS
+            draw, "probs", every_class=True, least_classes=3, dtypes=FULL, containers=held
         )
         if name == "roc_auc_score":
             pairs = not data.weights and draw.shape[1] <= 17

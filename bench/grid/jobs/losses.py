@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from torch.nn import functional
 
 import poprisk as pr
 
@@ -13,7 +14,7 @@ from ...peers.cases._formulas import BLOCK_BYTES, torch_cross_entropy
 from ...peers.frameworks import onnx_call
 from ..data import Data, binary, gaussian, multiclass
 from ..draw import Draw
-from ..formulas import formula_peers, gradient_peers, reduced
+from ..formulas import formula_peers, gradient_peers, reduced, weighted
 from ..holding import ARRAYS, FULL
 from ..match import Function, Job, Match, on_tensors
 
@@ -22,7 +23,15 @@ _FOR_GRADIENTS: dict[str, Any] = {"containers": ARRAYS, "text": False}
 _HALF_TOLERANCE = 2e-2
 
 
-def _loss(name: str, data: Data, per_row: Function, truth: Any = None, **options: Any) -> Match:
+def _loss(
+    name: str,
+    data: Data,
+    per_row: Function,
+    truth: Any = None,
+    built_in: Function | None = None,
+    **options: Any,
+) -> Match:
+    """`built_in` is PyTorch's own function for the loss, if it has one."""
     gradient = name.endswith("_grad")
     if gradient:  # The peers' gradient of a mean underflows in float16.
         reduction = "sum" if data.holder.dtype == "float16" else "mean"
@@ -30,7 +39,16 @@ def _loss(name: str, data: Data, per_row: Function, truth: Any = None, **options
         reduction = data.draw.pick("reduction", "mean", "mean", "mean", "sum", "none")
     if reduction != "mean":
         options["reduction"] = reduction
-    ours, formula = data.ours(getattr(pr, name), **options), reduced(per_row, data, reduction)
+    ours, written_out = data.ours(getattr(pr, name), **options), reduced(per_row, data, reduction)
+
+    def formula(ops: Any, *arrays: Any) -> Any:
+        if built_in is None or ops.library != "PyTorch":
+            return written_out(ops, *arrays)
+        y, x, *weights = arrays
+        if not weights:
+            return built_in(x, y, reduction=reduction)
+        return weighted(built_in(x, y, reduction="none"), weights[0], reduction)
+
     if not gradient:
         return Match(ours, data.columns, formula_peers(formula, data, data.columns, truth))
     match = Match(ours, data.columns, gradient_peers(formula, data, truth))
@@ -46,8 +64,6 @@ def _float_type(data: Data) -> Any:
 
 
 def cross_entropy(name: str, draw: Draw) -> Match:
-    from torch.nn.functional import cross_entropy as by_pytorch
-
     if name.endswith("_grad"):
         data = multiclass(draw, "logits", soft=True, images=True, **_FOR_GRADIENTS)
     else:
@@ -57,15 +73,14 @@ def cross_entropy(name: str, draw: Draw) -> Match:
     soft = data.y.array.ndim == data.x.array.ndim
 
     def per_row(ops: Any, y: Any, x: Any) -> Any:
-        if logits and ops.library == "PyTorch":
-            return by_pytorch(x, y, reduction="none", label_smoothing=share)
         if not soft and not share:
             return ops.logsumexp(x) - ops.pick(x, y) if logits else -ops.log(ops.pick(x, y))
         logs = ops.log_softmax(x) if logits else ops.log(x)
         loss = -(y * logs).sum(1) if soft else -ops.pick(logs, y)
         return (1 - share) * loss - share * logs.mean(1) if share else loss
 
-    match = _loss(name, data, per_row, None if soft else np.int64, **options)
+    built_in = partial(functional.cross_entropy, label_smoothing=share) if logits else None
+    match = _loss(name, data, per_row, None if soft else np.int64, built_in, **options)
     extras = soft or share or data.weights or "reduction" in draw.choices
     if name != "cross_entropy" or not logits or extras:
         return match
@@ -91,8 +106,6 @@ def _with_fused_peers(match: Match, data: Data) -> Match:
 
 
 def binary_cross_entropy(name: str, draw: Draw) -> Match:
-    from torch.nn import functional
-
     if name.endswith("_grad"):
         data = binary(draw, "logits", soft=True, **_FOR_GRADIENTS)
     else:
@@ -106,13 +119,14 @@ def binary_cross_entropy(name: str, draw: Draw) -> Match:
     def per_row(ops: Any, y: Any, x: Any) -> Any:
         if share:
             y = (1 - share) * y + share / 2
-        if ops.library == "PyTorch":
-            return by_pytorch(x, y, reduction="none")
         if logits:
             return ops.softplus(x) - y * x
         return -(y * ops.log(x) + (1.0 - y) * ops.log1p(-x))
 
-    return _loss(name, data, per_row, _float_type(data), **options)
+    def built_in(x: Any, y: Any, reduction: str) -> Any:
+        return by_pytorch(x, (1 - share) * y + share / 2 if share else y, reduction=reduction)
+
+    return _loss(name, data, per_row, _float_type(data), built_in, **options)
 
 
 def brier_score(draw: Draw) -> Match:
@@ -127,7 +141,8 @@ def brier_score(draw: Draw) -> Match:
         p = ops.softmax(x) if logits else x
         return (p * p).sum(1) - 2 * ops.pick(p, y) + 1
 
-    return _loss("brier_score", data, per_row, np.int64 if matrix else _float_type(data))
+    built_in = None if matrix or logits else functional.mse_loss
+    return _loss("brier_score", data, per_row, np.int64 if matrix else _float_type(data), built_in)
 
 
 def accuracy(draw: Draw) -> Match:
@@ -174,7 +189,12 @@ def kl_divergence(draw: Draw) -> Match:
 
 
 def squared_error(draw: Draw) -> Match:
-    return _loss("squared_error", gaussian(draw), lambda _, y, mean: (y - mean) ** 2)
+    return _loss(
+        "squared_error",
+        gaussian(draw),
+        lambda _, y, mean: (y - mean) ** 2,
+        built_in=functional.mse_loss,
+    )
 
 
 def gaussian_nll(name: str, draw: Draw) -> Match:

@@ -35,7 +35,7 @@ def transform(name: str, draw: Draw) -> Match:
     temperature = draw.pick("temperature", 1, 1, 1, 0.7)
     if temperature != 1:
         options["temperature"] = temperature
-    if name != "logsumexp" and not data.holder.half and draw.sometimes("out"):
+    if name != "logsumexp" and temperature == 1 and not data.holder.half and draw.sometimes("out"):
         options["out"] = np.empty_like(x.array)
 
     def formula(ops: Any, x: Any) -> Any:

@@ -88,18 +88,6 @@ def sample(family: str, draw: Draw) -> Match:
     return Match(partial(population.sample, draw.rows()), [])
 
 
-def empirical_risk(draw: Draw) -> Match:
-    data = binary(draw, "probs")
-    call = partial(pr.empirical_risk, data.y.array, data.x.array, "cross_entropy")
-    return Match(call, data.columns)
-
-
-def fit_linear(draw: Draw) -> Match:
-    data = binary(draw, "logits")
-    x = np.column_stack([data.x.array, inputs.normal(draw.values, 4, seed=9)])
-    return Match(partial(pr.fit_linear, data.y.array, x=x, likelihood="bernoulli"), data.columns)
-
-
 _SETUPS: dict[str, Any] = {
     "sweep.thresholds": partial(of_binary, "sweep", thresholds=np.linspace(0, 1, 101)),
     "roc_auc.partial": partial(of_binary, "roc_auc", max_fpr=0.1),
@@ -125,7 +113,5 @@ _SETUPS: dict[str, Any] = {
     "DiscretePopulation": discrete_population,
     "MixturePopulation.sample": partial(sample, "mixture"),
     "RegressionPopulation.sample": partial(sample, "regression"),
-    "empirical_risk": empirical_risk,
-    "fit_linear": fit_linear,
 }
 JOBS = {name: Job(setup, share=0) for name, setup in _SETUPS.items()}
