@@ -1,7 +1,7 @@
 """Checks and times one case. What goes wrong is recorded, and does not end the run."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,9 @@ from .draw import Draw
 from .jobs import JOBS
 from .match import Match, widened
 
-QUICK = Pace(rounds=3, turn_seconds=0.004, slow_seconds=0.03, very_slow_seconds=0.2)
-ONCE_SECONDS = 0.5  # A peer's first call this long is its only one.
+QUICK = Pace(rounds=2, turn_seconds=0.004, slow_seconds=0.03, very_slow_seconds=0.2)
+# A peer's first call this long is its only one, unless the case is so small that it was imports.
+ONCE_SECONDS, ONCE_MIN_VALUES = 0.25, 10**6
 
 
 @dataclass
@@ -75,15 +76,18 @@ def _vetted(match: Match, outcome: Outcome) -> Contest:
 
 
 def _timed(contest: Contest, outcome: Outcome, pace: Pace) -> SpeedResult:
-    first = outcome.agreeing
-    once = {name for name in first if pace is QUICK and first[name] > ONCE_SECONDS}
+    draw, first = outcome.draw, outcome.agreeing
+    hurried = pace is QUICK and draw.values * draw.slowness >= ONCE_MIN_VALUES
+    once = {name for name in first if hurried and first[name] > ONCE_SECONDS}
     peers = {name: as_side(peer).call for name, peer in contest.peers.items() if name not in once}
     seconds = first | median_seconds({"poprisk": as_side(contest.ours).call}, peers, first, pace)
     our_seconds = seconds.pop("poprisk")
-    # The first turn of a floor also starts its threads.
+    speed = SpeedResult(Case(draw.id, draw.shape, lambda: contest), our_seconds, seconds, None)
+    if pace is QUICK and speed.met_by_ratio:
+        return speed
+    # Twice, since the first turn of a floor also starts its threads.
     floors = [take_turn(call, pace) for call in [*floor_calls(contest).values()] * 2]
-    case = Case(outcome.draw.id, outcome.draw.shape, lambda: contest)
-    return SpeedResult(case, our_seconds, seconds, min(floors, default=None))
+    return replace(speed, floor_seconds=min(floors, default=None))
 
 
 def _as_arrays(result: Any) -> list[Array]:
