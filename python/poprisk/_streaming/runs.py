@@ -1,0 +1,132 @@
+"""Rankings that merge: exactly, or within a fixed number of bins."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from poprisk import _core
+from poprisk._inputs.arrays import FLOAT32, FLOAT64
+from poprisk._types import Array
+
+# Longer runs stay apart until a result is wanted, since a merge widens them for a moment.
+_LONGEST_MERGED = 2**20
+# Short runs wait until they fill this share of the capacity, to spread the cost of a merge.
+_WAITING_SHARE = 1 / 16
+_ROUNDING = 1e-12
+
+
+class Run(NamedTuple):
+    """Disjoint bins of scores, from the highest down. At level 0 a bin is a single score.
+
+    The masses are the positive and the negative weight, then, if rows were weighted, the sums of
+    their squares.
+    """
+
+    scores: Array  # the lowest of each bin
+    masses: tuple[Array, ...]
+    highest: Array | None = None  # None at level 0
+    level: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.scores)
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self.scores, *self.masses, self.highest
+        return sum(array.nbytes for array in arrays if array is not None)
+
+
+class Binning(NamedTuple):
+    """How many bins a run may have, and on which scale they are cut."""
+
+    capacity: int = sys.maxsize
+    logits: bool = False
+
+
+EXACT = Binning()
+EMPTY = Run(np.empty(0), (np.empty(0, np.int64),) * 2)
+
+
+def check_mergeable(scores: Array, name: str) -> None:
+    """Refuse integers that float64 would tie with those of another batch."""
+    long_integers = scores.dtype.kind in "iu" and scores.itemsize == 8
+    if long_integers and max(-int(scores.min(initial=0)), int(scores.max(initial=0))) > 2**53:
+        raise ValueError(
+            f"{name} holds integers beyond 2^53, which a ranking cannot keep apart from batch to "
+            "batch; subtract one offset from every batch"
+        )
+
+
+def absorbed(runs: Sequence[Run], run: Run, binning: Binning) -> tuple[Run, ...]:
+    """`runs` and one more, with those of like length merged so that few remain."""
+    kept = [*runs, run]
+    bounded = binning.capacity < EXACT.capacity
+    waiting = sum(later.size for later in kept[1:])
+    if kept[0].size > binning.capacity or waiting > _WAITING_SHARE * binning.capacity:
+        return (merged(kept, binning),)
+    while len(kept) > 1 and kept[-2].size <= min(2 * kept[-1].size, _LONGEST_MERGED):
+        kept[-2:] = [_merged_pair(kept[-2], kept[-1], binning)]
+    return (*kept[:-1], kept[-1] if bounded else narrowed(kept[-1]))
+
+
+def merged(runs: Sequence[Run], binning: Binning = EXACT) -> Run:
+    """One run of float64 and int64 columns. Its bins depend only on the set of scores."""
+    if len(runs) < 2:
+        return _merged_pair(runs[0] if runs else EMPTY, EMPTY, binning)
+    ends = np.cumsum([run.size for run in runs])
+    middle = min(max(int(np.searchsorted(ends, ends[-1] / 2)), 1), len(runs) - 1)
+    first, second = (
+        half[0] if len(half) == 1 else merged(half, binning)
+        for half in (runs[:middle], runs[middle:])
+    )
+    return _merged_pair(first, second, binning)
+
+
+def _merged_pair(a: Run, b: Run, binning: Binning) -> Run:
+    scores = np.concatenate([a.scores, b.scores], dtype=FLOAT64)
+    bins, count, level = _core.place_steps(
+        scores, a.size, binning.logits, max(a.level, b.level), binning.capacity
+    )
+    masses = []
+    for column in range(max(len(a.masses), len(b.masses))):
+        # Rows without weights weigh 1, so their squares are their masses.
+        pair = [run.masses[column % len(run.masses)] for run in (a, b)]
+        dtype = FLOAT64 if any(mass.dtype.kind == "f" for mass in pair) else np.int64
+        masses.append(_core.sum_by_bin(np.concatenate(pair, dtype=dtype), bins, count))
+    highest = None
+    if level:
+        tops = [run.scores if run.highest is None else run.highest for run in (a, b)]
+        highest = _core.greatest_by_bin(np.concatenate(tops, dtype=FLOAT64), bins, count)
+    return Run(_core.least_by_bin(scores, bins, count), tuple(masses), highest, level)
+
+
+def narrowed(run: Run) -> Run:
+    """The run in the smallest types that lose nothing: often 6 bytes a score."""
+    with np.errstate(over="ignore", under="ignore"):
+        scores = run.scores.astype(FLOAT32)
+    masses = tuple(
+        mass if mass.dtype.kind == "f" else mass.astype(np.min_scalar_type(mass.max(initial=0)))
+        for mass in run.masses
+    )
+    return run._replace(
+        scores=scores if np.array_equal(scores, run.scores) else run.scores, masses=masses
+    )
+
+
+def auc_bounds(run: Run) -> tuple[float, float] | None:
+    """The AUC if every pair within a bin of several scores were wrong, and if it were right."""
+    positives, negatives = run.masses[:2]
+    if not (positives.any() and negatives.any()):
+        return None
+    auc = _core.curve(positives, negatives, 0)[1]
+    if run.highest is None:
+        return auc, auc
+    lumped = run.highest > run.scores
+    undecided = (positives[lumped] / positives.sum()) * (negatives[lumped] / negatives.sum())
+    margin = float(undecided.sum()) / 2 + _ROUNDING
+    return max(auc - margin, 0.0), min(auc + margin, 1.0)
