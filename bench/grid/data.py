@@ -155,8 +155,8 @@ def gaussian(draw: Draw, *spreads: str, weights: bool = True, **holding: Any) ->
     predictions = {"mean": holder.floats(mean)}
     if spreads:
         spread = draw.pick("spread", *spreads)
-        convert = {"var": np.asarray, "std": np.sqrt, "log_var": np.log}[spread]
-        predictions[spread] = holder.floats(convert(var))
+        from_var: dict[str, Any] = {"var": np.asarray, "std": np.sqrt, "log_var": np.log}
+        predictions[spread] = holder.floats(from_var[spread](var))
     row_weights = _weights(draw, holder, y.shape, weights)
     return Data(draw, holder, holder.floats(y), predictions, row_weights)
 
