@@ -30,7 +30,7 @@ execute_process(
 
 include_directories(csrc)
 # Kernels fuse multiplies and adds themselves, so that scalar and vector paths round alike.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ffp-contract=off -fno-math-errno
                     -fno-trapping-math $<$<BOOL:${POPRISK_WARNINGS_AS_ERRORS}>:-Werror>)
 if(POPRISK_SANITIZE)
   # Poisoning the scope of every inlined vector makes the build five times slower.

@@ -95,11 +95,11 @@ POPRISK_INLINE Vec<T> choose(Mask<T> mask, Vec<T> if_set, Vec<T> otherwise) {
 // `values` where the mask is set, else 0, whatever `values` holds there.
 template <class T>
 POPRISK_INLINE Vec<T> keep(Mask<T> mask, Vec<T> values) {
-    if constexpr (kIsa == Isa::avx512) {
-        return xsimd::select(mask, values, Vec<T>(0));
-    } else {
-        return values & Vec<T>(mask.data);
-    }
+#if defined(__SSE2__) && !defined(__AVX512F__)
+    return values & Vec<T>(mask.data);  // only here is a mask a vector of the same type
+#else
+    return xsimd::select(mask, values, Vec<T>(0));
+#endif
 }
 
 // A product in which a factor of 0 wins over infinity and NaN.
