@@ -7,6 +7,7 @@ import numpy as np
 
 from poprisk._calibration.bins import BinSums
 from poprisk._calibration.forecasts import Forecasts
+from poprisk._inputs.options import as_generator
 from poprisk._types import Array
 
 _MAX_SIGNS = 2**22  # held at once
@@ -60,7 +61,7 @@ def simulated_band(
 
     With clusters, the band also spans draws that flip the sign of each cluster's residuals.
     """
-    rng = np.random.default_rng(seed)
+    rng = as_generator(seed)
     probs = np.clip(cells.mean(cells.predicted), 0, 1)
     trials = np.maximum(np.rint(cells.sizes), 1).astype(np.int64)
     draws = [rng.binomial(trials, probs, (resamples, len(probs))) / trials]

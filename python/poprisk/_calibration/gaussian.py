@@ -100,7 +100,7 @@ def gaussian_sums(batch: Batch, spread: Spread, axis: int | None = None) -> Arra
 
 def gaussian_calibration_of(sums: Array, bins: int = 20) -> GaussianCalibration:
     """Finish `gaussian_sums`, or the sum of several."""
-    _check_bins(bins)
+    bins = _check_bins(bins)
     weight = sums[:, :_CELLS].sum(1, keepdims=True)
     if not weight.all():
         where = "" if len(sums) == 1 else f" of output {weight.argmin()}"
@@ -126,9 +126,10 @@ def gaussian_calibration_of(sums: Array, bins: int = 20) -> GaussianCalibration:
     )
 
 
-def _check_bins(bins: int) -> None:
-    if _CELLS % whole_number(bins, "bins", 1, _CELLS):
+def _check_bins(bins: int) -> int:
+    if _CELLS % (count := whole_number(bins, "bins", 1, _CELLS)):
         raise ValueError(f"bins is {bins}; it must divide {_CELLS}, as 10, 20, 25 and 50 do")
+    return count
 
 
 def _mean_size(gaps: Array) -> Array:

@@ -153,7 +153,7 @@ def reliability_of(
     `weight_scale` is what the given weights were divided by.
     """
     _check_options(method, bins, strategy, bandwidth, level, resamples)
-    options = None if level is None else BandOptions(level, resamples, seed, clusters)
+    options = None if level is None else BandOptions(float(level), resamples, seed, clusters)
     steps = len(forecasts.probs)
     if not steps:
         nothing = np.array([undefined("the reliability curve", NO_ROWS)])
@@ -161,7 +161,7 @@ def reliability_of(
     elif method == "isotonic":
         curve = isotonic_curve(forecasts, options)
     elif method == "smooth":
-        curve = smooth_curve(forecasts, bandwidth, options)
+        curve = smooth_curve(forecasts, bandwidth and float(bandwidth), options)
     elif method == "exact":
         curve = binned_curve(forecasts, np.arange(steps + 1), options)
     else:

@@ -16,6 +16,7 @@ from poprisk._inputs import Batch, class_batch, one_of
 from poprisk._inputs.arrays import check_indexes
 from poprisk._inputs.groups import Groups, as_groups
 from poprisk._inputs.options import check_choice, real_number, whole_number
+from poprisk._inputs.weights import moderated
 from poprisk._results import Result, brief, frozen
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import undefined
@@ -103,6 +104,7 @@ def group_calibration(
     check_choice(kind, "kind", KINDS)
     name, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, name, predictions, weights, classes, pos_label, ignore_index, axis)
+    batch = moderated(batch)[0]
     check_indexes(y=y, **{name: predictions}, weights=weights, groups=groups, clusters=clusters)
     if groups is None:
         raise TypeError("groups is None; pass one label per row, or call calibration_test")

@@ -9,6 +9,7 @@ from poprisk._calibration_tests.walks import block_shares, walks_of
 from poprisk._inputs import Batch, class_batch, one_of
 from poprisk._inputs.arrays import check_indexes
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.weights import moderated
 from poprisk._results import Result
 from poprisk._types import ArrayLike, Label
 from poprisk._undefined import undefined
@@ -54,6 +55,7 @@ def calibration_test(
     check_choice(kind, "kind", KINDS)
     name, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, name, predictions, weights, classes, pos_label, ignore_index, axis)
+    batch = moderated(batch)[0]
     check_indexes(y=y, **{name: predictions}, weights=weights, clusters=clusters)
     tests = [_test(problem, clusters) for problem in binary_problems(batch, kind)]
     if tests[0] is None:

@@ -13,6 +13,7 @@ from poprisk._inputs import Batch, class_batch, explain, one_of
 from poprisk._inputs.arrays import check_indexes
 from poprisk._inputs.groups import as_groups
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.weights import moderated
 from poprisk._types import ArrayLike, Label
 from poprisk._undefined import warn_user
 
@@ -52,6 +53,7 @@ def fit_calibrator(
     check_choice(method, "method", METHODS)
     kind, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
+    batch = moderated(batch)[0]
     parts, keys, columns = [batch], None, None
     if groups is not None:
         check_indexes(y=y, **{kind: predictions}, weights=weights, groups=groups)

@@ -13,6 +13,7 @@ from poprisk._inputs import Batch, class_batch, one_of
 from poprisk._inputs.arrays import check_indexes
 from poprisk._inputs.groups import as_clusters, group_sums
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.weights import moderated
 from poprisk._results import frozen
 from poprisk._types import ArrayLike, Label
 from poprisk._undefined import undefined, warn_user
@@ -44,6 +45,7 @@ def calibration_line(
     check_choice(kind, "kind", KINDS)
     name, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, name, predictions, weights, classes, pos_label, ignore_index, axis)
+    batch = moderated(batch)[0]
     check_indexes(y=y, **{name: predictions}, weights=weights, clusters=clusters)
     if batch.axis is None or kind == "top_label":
         return _line(top_label_batch(batch, as_logits=name == "logits"), clusters)

@@ -1,11 +1,15 @@
 """Checks of scalar options."""
 
+from __future__ import annotations
+
 import math
 import operator
 from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
+
+from poprisk._inputs.arrays import is_missing
 
 
 def real_number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
@@ -20,6 +24,8 @@ def real_number(value: Any, name: str, low: float = -math.inf, high: float = mat
         number = float(value)
     except OverflowError:
         raise ValueError(f"{name} is too large for float64") from None
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be a number, not {value!r}") from None
     if not low <= number <= high:
         raise ValueError(f"{name} is {value!r}; it must be in [{low:g}, {high:g}]")
     return number
@@ -52,11 +58,21 @@ def one_label(value: Any, name: str) -> Any:
         return value
     if getattr(value, "ndim", None) == 0:
         value = value.item()
+    elif is_missing(value) and not isinstance(value, float):
+        raise ValueError(f"{name} is {value!r}, but a missing value is not a label")
     elif isinstance(value, Collection) or not isinstance(value, Hashable):
         raise TypeError(f"{name} must be one label, not {type(value).__name__}")
     if isinstance(value, int):
         real_number(value, name)
     return value
+
+
+def as_generator(seed: Any) -> np.random.Generator:
+    """The random numbers of `seed`, which is anything that `default_rng` takes."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(f"seed is {seed!r}; give a whole number from 0, or a Generator") from None
 
 
 def axis_index(axis: Any, dims: int) -> int:

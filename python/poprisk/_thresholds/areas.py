@@ -6,7 +6,7 @@ import numpy as np
 
 from poprisk._inputs import Batch, class_batch, one_of
 from poprisk._inputs.options import axis_index, check_choice
-from poprisk._inputs.weights import spread_weights
+from poprisk._inputs.weights import moderated, spread_weights
 from poprisk._ranking import CURVE, PRECISION, rank
 from poprisk._thresholds import columns
 from poprisk._thresholds.averages import class_average, warn_of_gaps
@@ -143,7 +143,7 @@ def _is_multilabel(batch: Batch, predictions: ArrayLike, axis: int) -> bool:
 def _binary_auc(batch: Batch, max_fpr: float | None, standardized: bool) -> float:
     if max_fpr is None:
         return rank(batch, 0)[1]
-    return partial_auc(rank(batch, CURVE)[3], max_fpr, standardized)
+    return partial_auc(rank(moderated(batch)[0], CURVE)[3], max_fpr, standardized)
 
 
 def _pooled(batch: Batch) -> Batch:

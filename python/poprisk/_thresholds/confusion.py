@@ -8,7 +8,7 @@ from poprisk import _core
 from poprisk._inputs import Batch, class_batch, explain, label_batch, one_of
 from poprisk._inputs.arrays import is_number, widened
 from poprisk._inputs.decisions import threshold_for
-from poprisk._inputs.labels import Labels, code_binary, encode
+from poprisk._inputs.labels import Labels, as_classes, code_binary, encode
 from poprisk._inputs.weights import check_total
 from poprisk._results import frozen
 from poprisk._thresholds import tally
@@ -53,7 +53,7 @@ def confusion(
                 "threshold= and costs= need scores=, probs= or logits=, not hard labels; "
                 "to price these, call .risk(costs) on the result"
             )
-        binary = pos_label is not None or (classes is not None and np.size(classes) == 2)
+        binary = pos_label is not None or (classes is not None and len(as_classes(classes)) == 2)
         batch = label_batch(
             y, predictions, weights, classes, pos_label, ignore_index, binary=binary
         )
