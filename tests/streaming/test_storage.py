@@ -14,6 +14,7 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 import poprisk as pr
+from poprisk._streaming.storage import _seal_of
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -29,8 +30,10 @@ def replace_member(path, name, change):
         members = {member: archive.read(member) for member in archive.namelist()}
     members[name] = change(members[name])
     with zipfile.ZipFile(path, "w") as archive:
+        del members["seal"]
         for member, contents in members.items():
             archive.writestr(member, contents)
+        archive.writestr("seal", _seal_of(archive))
 
 
 @pytest.mark.parametrize("problem", ["logits", "multiclass", "gaussian"])

@@ -84,10 +84,13 @@ def decompose(
     return _result(*map(sum, zip(*parts, strict=True)))
 
 
-def decomposition_of(forecasts: Forecasts, loss: str | Costs = "brier_score") -> Decomposition:
-    """`decompose` from a ranking."""
+def decomposition_of(
+    forecasts: Forecasts, loss: str | Costs = "brier_score", split: float = 0.0
+) -> Decomposition:
+    """`decompose` from a ranking. Without its batch, the Brier score needs `split`: mean y(1-y)."""
     _check_loss(loss)
-    return _result(*_terms(forecasts, loss))
+    terms = _terms(forecasts, loss)
+    return _result(*(max(term - split, 0.0) for term in terms) if split else terms)
 
 
 def _check_loss(loss: Any) -> None:

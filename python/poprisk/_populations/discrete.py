@@ -77,7 +77,8 @@ class DiscretePopulation(Population):
                 )
             outcomes, named = coded
             sums = _class_sums(codes, len(first), outcomes, len(named.labels), rows.weights)
-        sizes = sums[:, 0] if named is None else sums.sum(1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            sizes, total = sums[:, 0] if named is None else sums.sum(1), sums.sum()
         counts = sizes if weights is None else group_sums(codes, len(first))[:, 0]
         occurs = np.flatnonzero(counts)
         support, ranks = support_of(take(table, first[occurs]))
@@ -86,7 +87,7 @@ class DiscretePopulation(Population):
             raise ValueError(
                 f"x is missing at row {row}; fill it with a value of its own, or drop the row"
             )
-        if not np.isfinite(sums.sum()):
+        if not np.isfinite(total):
             raise ValueError("the weighted sums overflow; scale weights or y down")
         positions = np.full(len(first), -1, np.int32)
         positions[occurs] = ranks

@@ -84,7 +84,8 @@ def _as_predictions(predictions: Any, count: int) -> Any:
 def _mean(losses: Array, rows: Rows) -> float:
     if rows.weights is None:
         return float(losses.mean())
-    return float((rows.weights * losses).sum() / rows.weights.sum())
+    shares = rows.weights / rows.weights.max()
+    return float((shares * losses).sum() / shares.sum())
 
 
 def _costs(

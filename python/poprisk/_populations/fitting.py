@@ -18,6 +18,7 @@ from poprisk._results import frozen
 from poprisk._types import Array, ArrayLike, Label
 
 MAX_CURVATURE_VALUES = 2**26
+MAX_CLASSES, _FEW_CLASSES = 10_000, 100
 
 
 def fit_linear(
@@ -98,6 +99,11 @@ def _fit_classes(
     if binary and count != 2:
         raise ValueError(
             f'y has {count:,} labels; pass likelihood="categorical", or "gaussian" for a quantity'
+        )
+    if count > (limit := min(MAX_CLASSES, max(len(codes) // 2, _FEW_CLASSES))):
+        raise ValueError(
+            f"y has {count:,} classes, but a fit to {len(codes):,} rows takes at most {limit:,}; "
+            'pass likelihood="gaussian" if y is a quantity'
         )
     centre, start = _origin(x, 1 if binary else count)
     masses = group_sums(codes, count, weights=rows.weights)[:, 0]

@@ -23,6 +23,8 @@ def as_design(x: ArrayLike, names: list[Any] | None = None) -> tuple[Array, list
     if columns is not None:
         if names is not None and (lacking := [name for name in names if name not in columns]):
             raise ValueError(f"x lacks the columns {listing(lacking)}")
+        if not columns:
+            raise ValueError("x has no columns")
         if isinstance(x, dict) or names not in (None, list(columns)):
             x = np.column_stack([as_numbers(columns[name], "x") for name in names or columns])
     values = widened(as_numbers(x, "x"))

@@ -7,7 +7,8 @@ import numpy as np
 
 from poprisk._inputs.arrays import FLOAT64, as_numbers, widened
 from poprisk._inputs.batch import no_rows, per_row
-from poprisk._inputs.labels import Labels, as_classes, as_labels, listing
+from poprisk._inputs.labels import Labels, as_classes, as_labels, holds_numbers, listing
+from poprisk._inputs.options import one_label
 from poprisk._populations.laws import Classes
 from poprisk._populations.rates import with_positive_last
 from poprisk._types import Array, ArrayLike, Label
@@ -29,6 +30,7 @@ def present_rows(
 ) -> Rows:
     """`count` is the number of rows that x has."""
     array, names, _ = as_labels(y, "y")
+    ignore_index = one_label(ignore_index, "ignore_index")
     array = widened(array[:, 0] if array.shape[1:] == (1,) else array)
     if array.ndim != 1 or count not in (None, len(array)):
         rows = "" if count is None else f"; x has {count:,} rows"
@@ -52,7 +54,11 @@ def present_rows(
     kept = np.flatnonzero(present)
     if not len(kept):
         raise ValueError("every row is ignored or has weight 0")
-    return Rows(Labels(array[kept], names, "y"), None if sizes is None else sizes[kept], kept)
+    labels = Labels(array[kept], names, "y")
+    if names is not None and holds_numbers(labels) and labels.array.min() >= 0:
+        # The labels that are not numbers may all have been in absent rows.
+        labels = as_labels(np.fromiter(names, object)[labels.array], "y")
+    return Rows(labels, None if sizes is None else sizes[kept], kept)
 
 
 def real_values(rows: Rows) -> Array:
@@ -87,6 +93,7 @@ def class_codes(
     rows: Rows, classes: ArrayLike, pos_label: Label | None, needs_positive: bool = True
 ) -> tuple[Array, Classes]:
     """The column of each row's class. Without `classes` they are those that occur, in order."""
+    pos_label = one_label(pos_label, "pos_label")
     if classes is None and pos_label is None and (binary := plain_binary(rows)):
         return binary
     codes, names = rows.labels.factors()
@@ -106,6 +113,8 @@ def class_codes(
                 f"y holds the labels {listing(labels)}; say which is positive with pos_label=, "
                 "or give classes="
             )
+    if not labels:
+        raise ValueError("classes is empty; name every class")
     if len(labels) < 2:
         raise ValueError(f"y has the one class {labels[0]!r}; name the others too with classes=")
     ordered = with_positive_last(labels, pos_label)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from poprisk._inputs.options import check_choice, real_number, whole_number
+from poprisk._inputs.options import as_generator, check_choice, real_number, whole_number
 from poprisk._populations.approximate import Approximate
 from poprisk._populations.calibration import Pools, pools_of
 from poprisk._populations.curves import amended, confusion_of, sweep_of
@@ -245,7 +245,7 @@ class Population(Result):
 
     def sample(self, n: int, *, seed: Any = 0) -> tuple[Any, Array]:
         """`n` independent draws, as `x, y`."""
-        return self._draw(whole_number(n, "n", 1, MAX_SAMPLE), np.random.default_rng(seed))
+        return self._draw(whole_number(n, "n", 1, MAX_SAMPLE), as_generator(seed))
 
 
 def _is_scalar(x: Any) -> bool:

@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import zipfile
+import zlib
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,7 +22,7 @@ from poprisk._uncertainty.rows import Task
 
 FORMAT = "poprisk.Accumulator"
 VERSION = 1
-_HEADER = "header.json"
+_HEADER, _SEAL = "header.json", "seal"
 _MASSES = ("positives", "negatives", "positive_squares", "negative_squares")
 # What zipfile, json and NumPy raise on damaged bytes, and what a field of the wrong type causes.
 _DAMAGE = (zipfile.BadZipFile, EOFError, LookupError, ValueError, TypeError, RuntimeError, OSError)
@@ -57,6 +58,13 @@ def _write(file: IO[bytes], settings: Settings, state: State | None) -> None:
             for name, array in _arrays_of(part).items():
                 with archive.open(f"{number}/{name}.npy", "w", force_zip64=True) as member:
                     write_array(member, array, allow_pickle=False)
+        archive.writestr(_SEAL, _seal_of(archive))
+
+
+def _seal_of(archive: zipfile.ZipFile) -> bytes:
+    """A checksum of the other members' checksums, which a file that was edited fails."""
+    members = sorted(f"{m.filename} {m.CRC}" for m in archive.infolist() if m.filename != _SEAL)
+    return b"%08x" % zlib.crc32("\n".join(members).encode())
 
 
 def _described(state: State) -> dict[str, Any]:
@@ -115,6 +123,8 @@ def _read(archive: zipfile.ZipFile) -> tuple[Settings, State | None]:
         raise ValueError(f"its format is {header['format']!r}")
     if header["version"] > VERSION:
         raise _NewerFormatError(header["version"])
+    if archive.read(_SEAL) != _seal_of(archive):
+        raise ValueError("a member was changed after it was saved")
     tolerance, costs, described = header["auc_tolerance"], header["costs"], header["state"]
     settings = checked_settings(
         tolerance is None,

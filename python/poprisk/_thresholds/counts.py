@@ -55,7 +55,11 @@ class Confusion(Rates, _Drawn):
         threshold: float | None = None,
         kind: str | None = None,
     ) -> None:
-        if not (tp >= 0 and fp >= 0 and fn >= 0 and tn >= 0):
+        try:
+            valid = tp >= 0 and fp >= 0 and fn >= 0 and tn >= 0
+        except TypeError:
+            raise TypeError(f"counts must be numbers, but are {tp, fp, fn, tn}") from None
+        if not valid:
             raise ValueError(f"counts must not be negative or NaN, but are {tp, fp, fn, tn}")
         self.__dict__.update(tp=tp, fp=fp, fn=fn, tn=tn, threshold=threshold, kind=kind)
 

@@ -83,7 +83,7 @@ def interval(measured: Measured, scale: str, level: float) -> tuple[float, float
     """Wilson's interval for a proportion; else one that is symmetric on `scale`."""
     value, z = measured.value, critical_value(level, measured.dof)
     if measured.trials is not None:
-        pull = z * z / measured.trials
+        pull = z * z / (measured.trials or _NAN)  # 0 where weights are too light to square
         reach = math.sqrt(pull * (value * (1 - value) + pull / 4))
         low, high = ((value + pull / 2 + side) / (1 + pull) for side in (-reach, reach))
         return low if value else 0.0, high if value < 1 else 1.0

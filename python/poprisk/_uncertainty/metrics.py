@@ -165,7 +165,10 @@ _CALIBRATION: dict[str, Metric] = {
         **_DECOMPOSED,
     ),
     "uncertainty": OfRanking(
-        title="Uncertainty", read=partial(_part, "uncertainty"), **_DECOMPOSED
+        title="Uncertainty",
+        read=partial(_part, "uncertainty"),
+        columns=("fractional",),
+        **_DECOMPOSED,
     ),
 }
 

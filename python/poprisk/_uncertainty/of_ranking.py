@@ -91,13 +91,19 @@ class OfRanking(Metric):
         units, *masses = sorted_masses(rows)
         scores, starts = rows.ranking.scores, rows.ranking.starts
         assert starts is not None
+        splits = None
+        if "fractional" in self.columns and rows.task.problem == "binary":
+            splits = rows.by_unit(rows.arrays["fractional"])
 
         def statistic(counts: Array) -> float:
             each = counts[units]
             positives, negatives = (np.add.reduceat(each * side, starts[:-1]) for side in masses)
             drawn = np.flatnonzero(positives + negatives)
             steps = Steps(scores[drawn], positives[drawn], negatives[drawn])
-            return self.read(Ranked(steps, rows.task.ranked_kind, rows.dtype), self.options)
+            split = (
+                0.0 if splits is None else (counts * splits).sum() / (positives + negatives).sum()
+            )
+            return self.read(Ranked(steps, rows.task.ranked_kind, rows.dtype, split), self.options)
 
         return resampled_statistic(rows.units, plan, statistic)
 

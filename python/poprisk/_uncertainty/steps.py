@@ -76,6 +76,7 @@ class Ranked:
     steps: Steps
     kind: str
     dtype: str = "float64"
+    split: float = 0.0  # the mean of y (1 - y), which steps cannot tell from two hard rows
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -115,7 +116,7 @@ class Ranked:
 
     @cached_property
     def brier_parts(self) -> Decomposition:
-        return decomposition_of(self.forecasts, "brier_score")
+        return decomposition_of(self.forecasts, "brier_score", self.split)
 
     @property
     def _precision(self) -> np.dtype[Any]:

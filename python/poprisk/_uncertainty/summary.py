@@ -97,7 +97,10 @@ class Summary:
     @cached_property
     def ranked(self) -> Ranked:
         assert self.steps is not None
-        return Ranked(self.steps, self.task.ranked_kind, self.dtype)
+        split = 0.0
+        if self.task.problem == "binary" and self.is_fractional:
+            split = self.totals["fractional"] / self.totals["weight"]
+        return Ranked(self.steps, self.task.ranked_kind, self.dtype, split)
 
     def variance_of(self, factors: Mapping[str, float]) -> float:
         """The sum over units of a squared combination of columns; 0 if it is only rounding."""
