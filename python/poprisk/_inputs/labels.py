@@ -132,7 +132,7 @@ def _as_numbers(columns: Sequence[Labels], ignore: Any, positive: Any) -> Coded:
             ignored = np.array([*(name == ignore for name in names), False])[truth]
         else:
             with np.errstate(over="ignore"):
-                ignored = is_number(ignore) and widened(truth) == ignore
+                ignored = np.asarray(is_number(ignore) and widened(truth) == ignore)
         numbers = widened(arrays[0])
         arrays[0] = np.where(ignored, -math.inf, np.where(numbers == -math.inf, math.nan, numbers))
         ignore = -math.inf

@@ -78,7 +78,7 @@ def sums_by_code(codes: Array, size: int, weights: Array | None) -> Array:
 
 def present_rows(batch: Batch) -> tuple[Array | slice, Array | None]:
     """An index of the flat rows that are neither ignored nor of weight 0, and their weights."""
-    weights, present = None, np.True_
+    weights, present = None, np.array(True)
     if batch.weights is not None:
         weights = spread_weights(widened(batch.weights), batch.shape).reshape(-1)
         present = weights != 0
