@@ -7,7 +7,7 @@ namespace poprisk {
 namespace {
 
 // What a ranking keeps, as poprisk._ranking names the bits.
-enum Keep : std::uint8_t { kMasses = 1, kCurve = 2, kOrder = 4, kPrecision = 8, kSoft = 16 };
+enum Keep : std::uint8_t { kMasses = 1, kCurve = 2, kOrder = 4, kPrecision = 8, kSoft = 16, kFloats = 32 };
 
 Sorts::Function sort_of(int type) {
     const auto descr =
@@ -31,8 +31,9 @@ void require_ordered_rows(Index rows) {
 class StepStore {
 public:
     StepArrays allocate(Index steps, bool counts, unsigned keep, bool with_scores) {
-        const int type = counts ? NPY_INT64 : NPY_DOUBLE;
         StepArrays arrays;
+        arrays.counts_as_double = (keep & kFloats) != 0;
+        const int type = counts && !arrays.counts_as_double ? NPY_INT64 : NPY_DOUBLE;
         if (with_scores) arrays.scores = add<double>("thresholds", steps, NPY_DOUBLE, 1);
         if ((keep & kMasses) != 0) {
             arrays.positives = add<std::int64_t>("positives", steps, type, 0);

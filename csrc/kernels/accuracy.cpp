@@ -8,7 +8,7 @@ namespace {
 template <class T>
 const T* matches(Tile<T>& tile, const Batch& batch) {
     const T* truth = tile.truth();
-    const T* predicted = tile.read(batch.values);
+    const T* predicted = tile.read_labels(batch.values);
     const auto is_label = [](Vec<T> label) POPRISK_LAMBDA {
         // From 2^53 up, distinct integers could have been rounded together.
         return (magnitude(label) < T{0x1p53}) & (rounded(label) == label);
@@ -23,12 +23,18 @@ template <class T>
 const T* hits(ClassTile<T>& tile, const Accuracy& job) {
     const T* labels = read_targets(tile, job.batch).labels;
     const Panel<T> values = tile.panel(job.batch.values);
-    checked_peaks(tile, job.batch.kind, values);
-    const T* ahead = tile.sum(
-        [](Vec<T> value, Vec<T> own, Vec<T> label, Vec<T> k) {
-            return keep((value > own) | ((value == own) & (k < label)), Vec<T>(1));
+    const T* own = tile.pick(values, labels);
+    const T* ahead = tile.template sum<true>(
+        [](Vec<T> value, Vec<T> rival, Vec<T> label, Vec<T> k) POPRISK_LAMBDA {
+            const Mask<T> wins = (value > rival) | ((value == rival) & (k < label));
+            return choose(value < kInf<T>, keep(wins, Vec<T>(1)), Vec<T>(kNan<T>));
         },
-        values, tile.pick(values, labels), labels, ClassNumber{});
+        values, own, labels, ClassNumber{});
+    // That pass vouches for logits, unless it met NaN or +inf, or a row may be all masked.
+    const auto is_plain = [](Vec<T> rank, Vec<T> rival) { return is_number(rank) & is_finite(rival); };
+    if (job.batch.kind != Kind::logits || !tile.holds_throughout(is_plain, ahead, own)) {
+        checked_peaks(tile, job.batch.kind, values);
+    }
     const auto top_k = static_cast<T>(job.top_k);
     return tile.derive([=](Vec<T> rank) { return keep(rank < top_k, Vec<T>(1)); }, ahead);
 }

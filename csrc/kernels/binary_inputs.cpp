@@ -9,7 +9,7 @@ template <class T>
 double first_other_label(const Rows& rows, const View& labels, T positive) {
     Tile<T> tile(rows, 0, rows.count);
     for (tile.set_capacity(kLanes<T>); tile.next(); tile.set_capacity(kTileRows)) {
-        const T* values = tile.read(labels);
+        const T* values = tile.read_labels(labels);
         for (Index i = 0; i < tile.size(); ++i) {
             const bool present = tile.weights() == nullptr || tile.weights()[i] != 0;
             if (present && values[i] != positive) return values[i];

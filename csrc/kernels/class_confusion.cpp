@@ -50,7 +50,7 @@ ClassConfusion::Result run<kIsa>(const ClassConfusion& job) {
         while (tile.next()) {
             const auto* truth = present_labels(tile, Operand::truth, tile.truth(), job.limit);
             const auto* predicted =
-                present_labels(tile, Operand::predictions, tile.read(job.batch.values), job.limit);
+                present_labels(tile, Operand::predictions, tile.read_labels(job.batch.values), job.limit);
             seen = std::max(seen, largest_of(tile, truth, predicted));
             if (seen < job.classes) tally.add(tile, cells_of(tile, truth, predicted, job.classes));
         }

@@ -1,7 +1,10 @@
 #include <bit>
 #include <cmath>
 
+#include <vector>
+
 #include "core/memory.hpp"
+#include "core/pool.hpp"
 #include "kernels/streaming.hpp"
 #include "simd/vec.hpp"
 
@@ -41,44 +44,71 @@ Level joining_level(Key a, Key b) {
     return static_cast<Level>(bits == 0 ? 1 : 2 + (bits - 1) * kLevelsPerBit + turn);
 }
 
-// Without a branch on the comparison, which nothing could predict.
-void merge_order(const PlaceSteps& job, Index* order) {
+// A stretch of the merged order, which one thread takes.
+struct Part {
+    Index begin = 0;
+    Index end = 0;
+    std::array<Index, kLevels> joined{};  // how many of its steps join at each level
+    Index first_bin = 0;
+};
+
+// How many of the first `count` merged steps come from the first run, which wins ties.
+Index taken_from_first(const PlaceSteps& job, Index count) {
+    Index low = std::max<Index>(0, count - (job.steps - job.split));
+    Index high = std::min(count, job.split);
+    while (low < high) {
+        const Index middle = (low + high) / 2;
+        if (job.scores[middle] >= job.scores[job.split + count - middle - 1]) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+// Merges a part, and finds the level at which each step joins the one before it. The merge has no
+// branch, which nothing could predict, and the keys fill the time that it waits for its loads.
+template <class KeyOf>
+void merge_part(const PlaceSteps& job, KeyOf key_of, Part& part, Index* order, Level* joins) {
     const double* scores = job.scores;
     const Index split = job.split;
     const Index steps = job.steps;
-    Index first = 0;
-    Index second = split;
-    while (first < split && second < steps) {
+    const Index start = std::max<Index>(part.begin - 1, 0);
+    Index first = taken_from_first(job, start);
+    Index second = split + start - first;
+    const auto take = [&]() POPRISK_LAMBDA {
+        if (first == split) return second++;
+        if (second == steps) return first++;
         const auto takes_first = static_cast<Index>(scores[first] >= scores[second]);
-        *order++ = second + ((first - second) & -takes_first);
+        const Index taken = second + ((first - second) & -takes_first);
         first += takes_first;
         second += 1 - takes_first;
+        return taken;
+    };
+    const Index leader = take();
+    if (part.begin == 0) {
+        order[0] = leader;
+        joins[0] = 0;
     }
-    while (first < split) *order++ = first++;
-    while (second < steps) *order++ = second++;
-}
-
-// The level at which each step joins the one before it.
-template <class KeyOf>
-void find_joins(const PlaceSteps& job, const Index* order, KeyOf key_of, Level* joins) {
-    double previous = job.scores[order[0]];
+    double previous = scores[leader];
     Key previous_key = key_of(previous);
-    for (Index i = 0; i < job.steps; ++i) {
-        const double score = job.scores[order[i]];
+    for (Index i = start + 1, end = part.end; i < end; ++i) {
+        order[i] = take();
+        const double score = scores[order[i]];
         const Key key = key_of(score);
         joins[i] = static_cast<Level>(joining_level(previous_key, key) * (score != previous));
+        ++part.joined[joins[i]];
         previous = score;
         previous_key = key;
     }
 }
 
-int lowest_fitting_level(const PlaceSteps& job, const Level* joins) {
-    std::array<Index, kLevels> joined{};
-    for (Index i = 1; i < job.steps; ++i) ++joined[joins[i]];
+int lowest_fitting_level(const PlaceSteps& job, const std::vector<Part>& parts) {
     Index bins = job.steps;
     int level = 0;
     for (; level < kLevels; ++level) {
-        bins -= joined[level];
+        for (const Part& part : parts) bins -= part.joined[level];
         if (bins <= job.capacity) break;
     }
     return std::max(level, job.level);
@@ -105,24 +135,36 @@ Placement run<kIsa>(const PlaceSteps& job) {
     if (job.steps == 0) return {0, job.level};
     const Buffer<Index> order = allocate<Index>(job.steps);
     const Buffer<Level> joins = allocate<Level>(job.steps);
-    merge_order(job, order.get());
-    int level = job.level;
-    if (level == 0 && job.steps <= job.capacity) {
-        find_joins(job, order.get(), [](double) { return Key{0}; }, joins.get());
-    } else {
-        if (job.logits) {
-            find_joins(job, order.get(), [](double z) { return key_of_logit(z); }, joins.get());
+    constexpr Index kMinPart = Index{1} << 13;
+    std::vector<Part> parts(std::clamp<Index>(job.steps / kMinPart, 1, 2 * Index{thread_count()}));
+    const Index count = std::ssize(parts);
+    parallel_for(count, [&](Index index) {
+        Part& part = parts[index];
+        part.begin = job.steps * index / count;
+        part.end = job.steps * (index + 1) / count;
+        const auto merge = [&](auto key_of) { merge_part(job, key_of, part, order.get(), joins.get()); };
+        if (job.level == 0 && job.steps <= job.capacity) {
+            merge([](double) { return Key{0}; });
+        } else if (job.logits) {
+            merge([](double z) { return key_of_logit(z); });
         } else {
-            find_joins(job, order.get(), [](double x) { return key_of_score(x); }, joins.get());
+            merge([](double x) { return key_of_score(x); });
         }
-        level = lowest_fitting_level(job, joins.get());
+    });
+    const int level = lowest_fitting_level(job, parts);
+    Index last_bin = 0;
+    for (Part& part : parts) {
+        part.first_bin = last_bin;
+        for (int above = kLevels - 1; above > level; --above) last_bin += part.joined[above];
     }
-    Index bin = 0;
-    for (Index i = 0, steps = job.steps; i < steps; ++i) {
-        bin += static_cast<Index>(joins[i] > level);
-        job.bins[order[i]] = bin;
-    }
-    return {bin + 1, level};
+    parallel_for(count, [&](Index index) {
+        Index bin = parts[index].first_bin;
+        for (Index i = parts[index].begin, end = parts[index].end; i < end; ++i) {
+            bin += static_cast<Index>(joins[i] > level);
+            job.bins[order[i]] = bin;
+        }
+    });
+    return {last_bin + 1, level};
 }
 
 template <>

@@ -30,9 +30,9 @@ double accumulate(const double* masses, Index size, double base, double* sums) {
     return sums[size - 1];
 }
 
-void store_masses(const double* values, Index size, void* target, Index position, bool counts) {
+void store_masses(const double* values, Index size, void* target, Index position, bool as_integers) {
     if (target == nullptr) return;
-    if (!counts) {
+    if (!as_integers) {
         std::copy_n(values, size, static_cast<double*>(target) + position);
         return;
     }
@@ -95,11 +95,12 @@ struct Walker {
             blank_flat_steps(tile.positives.data(), size, tp.data());
             blank_flat_steps(tile.negatives.data(), size, fp.data());
         }
+        const bool integers = counts && !arrays->counts_as_double;
         store_masses(tile.scores.data(), size, arrays->scores, position, false);
-        store_masses(tile.positives.data(), size, arrays->positives, position, counts);
-        store_masses(tile.negatives.data(), size, arrays->negatives, position, counts);
-        store_masses(tp.data(), size, arrays->true_positives, position, counts);
-        store_masses(fp.data(), size, arrays->false_positives, position, counts);
+        store_masses(tile.positives.data(), size, arrays->positives, position, integers);
+        store_masses(tile.negatives.data(), size, arrays->negatives, position, integers);
+        store_masses(tp.data(), size, arrays->true_positives, position, integers);
+        store_masses(fp.data(), size, arrays->false_positives, position, integers);
         if (arrays->ends != nullptr) std::copy_n(tile.ends.data(), size, arrays->ends + position);
         position += size;
     }

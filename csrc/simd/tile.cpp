@@ -3,6 +3,21 @@
 #include <cmath>
 
 namespace poprisk::inline POPRISK_ISA {
+namespace {
+
+// Rounds to odd, and never to 0, so that a double which is no whole number does not become a label.
+void narrow_labels(const double* __restrict given, Index count, float* __restrict labels) {
+    constexpr std::uint64_t kLost = (std::uint64_t{1} << 29) - 1;
+    constexpr double kLeast = std::numeric_limits<float>::min();
+    for (Index i = 0; i < count; ++i) {
+        const auto bits = std::bit_cast<std::uint64_t>(given[i]);
+        const double odd = std::bit_cast<double>((bits | ((bits & kLost) + kLost)) & ~kLost);
+        const double least = given[i] != 0 ? kLeast : 0;
+        labels[i] = static_cast<float>(std::copysign(std::max(std::abs(odd), least), odd));
+    }
+}
+
+}  // namespace
 
 template <class T>
 Tile<T>::Tile(const Rows& rows, Index begin, Index end)
@@ -77,8 +92,20 @@ const T* Tile<T>::read(const View& view) {
 }
 
 template <class T>
+const T* Tile<T>::read_labels(const View& view) {
+    if constexpr (std::is_same_v<T, float>) {
+        if (view.dtype == Dtype::f64) {
+            float* labels = column();
+            narrow_labels(read_as<double>(view), round_up(size_, kLanes<T>), labels);
+            return labels;
+        }
+    }
+    return read(view);
+}
+
+template <class T>
 const T* Tile<T>::truth() {
-    if (truth_ == nullptr) truth_ = read(rows_.truth);
+    if (truth_ == nullptr) truth_ = read_labels(rows_.truth);
     return truth_;
 }
 

@@ -30,6 +30,7 @@ public:
     }
     const T* truth();
     const T* read(const View& view);
+    const T* read_labels(const View& view);
     const T* constant(T value);
     template <class Value = T>
     Value* column() {

@@ -15,7 +15,7 @@ from poprisk._inputs.weights import check_total, is_extreme, moderated
 from poprisk._types import Array
 
 # What the kernel keeps, and how it reads the rows; the bindings know these bits.
-MASSES, CURVE, ORDER, PRECISION, SOFT = 1, 2, 4, 8, 16
+MASSES, CURVE, ORDER, PRECISION, SOFT, FLOATS = 1, 2, 4, 8, 16, 32
 
 _EXACT_IN_FLOAT64 = 2**53
 

@@ -25,6 +25,11 @@ def _seed():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def _small_calls_use_the_kernels(monkeypatch):
+    monkeypatch.setattr("poprisk.torch._functional.MIN_VALUES", 0)
+
+
 def draw(name, rng, dtype):
     """Random arguments of one loss, with those that take a gradient marked."""
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from poprisk._ranking import CURVE, MASSES, rank
-from poprisk._thresholds.rates import RATES, ratio
+from poprisk._ranking import CURVE, FLOATS, MASSES, rank
+from poprisk._thresholds.rates import RATES
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import warn_user
 from poprisk.sklearn._arguments import as_sample_weight, as_scores, batch_of, warn_undefined
@@ -35,7 +35,7 @@ def roc_curve(
         warn_undefined("No negative samples in y_true, so the false positive rate is NaN")
     if not tp[-1]:
         warn_undefined("No positive samples in y_true, so the true positive rate is NaN")
-    return ratio(fp, fp[-1]), ratio(tp, tp[-1]), curve["thresholds"]
+    return _shares(fp), _shares(tp), curve["thresholds"]
 
 
 def precision_recall_curve(
@@ -59,13 +59,21 @@ def precision_recall_curve(
     if drop_intermediate:
         gains = curve["positives"] != 0
         curve = _thinned(curve, gains[1:-1] | gains[2:])
-    tp, fp = curve["tp"][::-1], curve["fp"][::-1]
-    precision, recall = RATES["precision"](tp, fp, None, None), ratio(tp, tp[0])
-    if not tp[0]:
+    tp, found = curve["tp"], curve["tp"][-1]
+    precision, recall = RATES["precision"](tp, curve["fp"], None, None), _shares(tp)
+    if not found:
         warn_user("No positive class found in y_true, so recall is set to 1", UserWarning)
         recall[:] = 1
-    precision[-1], recall[-1] = 1, 0
-    return precision, recall, curve["thresholds"][:0:-1].astype(scores.dtype, copy=False)
+    precision[0], recall[0] = 1, 0
+    thresholds = curve["thresholds"][1:].astype(scores.dtype, copy=False)
+    return precision[::-1], recall[::-1], thresholds[::-1]
+
+
+def _shares(sums: Array) -> Array:
+    """Running sums over their total, in place, since a new array costs more than the division."""
+    with np.errstate(invalid="ignore"):
+        sums /= sums[-1]
+    return sums
 
 
 def _curve(
@@ -82,7 +90,7 @@ def _curve(
     check_one_column(scores)
     truth = target.equals(default_pos_label(target) if pos_label is None else pos_label)
     batch = batch_of(truth, scores, "scores", as_sample_weight(sample_weight, rows))
-    return rank(batch, CURVE | (MASSES if with_masses else 0))[3], scores
+    return rank(batch, CURVE | FLOATS | (MASSES if with_masses else 0))[3], scores
 
 
 def check_one_column(scores: Array) -> None:

@@ -8,6 +8,8 @@ from poprisk.torch._autograd import run
 from poprisk.torch._kernels import BINARY_CROSS_ENTROPY, CROSS_ENTROPY, GAUSSIAN_NLL
 from poprisk.torch._tensors import are_readable, broadcasts_to, result_dtype
 
+# Below this, PyTorch's fused operators finish before Python has set a kernel up.
+MIN_VALUES = 2**14
 _REDUCTIONS = ("mean", "sum", "none")
 _EXACT_IN_FLOAT32 = 2**24  # the kernels compare labels as floats
 
@@ -32,7 +34,8 @@ def cross_entropy(
     tensor(1.3863)
     """
     if (
-        are_readable(input, target, weight)
+        _is_large(input)
+        and are_readable(input, target, weight)
         and size_average is reduce is None
         and reduction in _REDUCTIONS
         and 0 <= label_smoothing <= 1
@@ -65,7 +68,8 @@ def binary_cross_entropy_with_logits(
     """
     tensors = input, target, weight, pos_weight
     if (
-        are_readable(*tensors)
+        _is_large(input)
+        and are_readable(*tensors)
         and size_average is reduce is None
         and reduction in _REDUCTIONS
         and (shape := input.shape) == target.shape
@@ -107,6 +111,10 @@ def gaussian_nll_loss(
         tracked = input.requires_grad or aligned.requires_grad
         return run(GAUSSIAN_NLL, dtype, tracked, (input, aligned, target), full, eps, reduction)
     return functional.gaussian_nll_loss(input, target, var, full, eps, reduction)
+
+
+def _is_large(input: Tensor) -> bool:
+    return isinstance(input, Tensor) and input.numel() >= MIN_VALUES
 
 
 def _cross_entropy_dtype(
