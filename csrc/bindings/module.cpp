@@ -5,6 +5,7 @@ PYBIND11_MODULE(_core, module) {
     if (PyArray_ImportNumPyAPI() < 0) throw pybind11::error_already_set();
     module.doc() = "The kernels. They report bad rows and leave raising to their callers.";
     poprisk::register_runtime(module);
+    poprisk::register_lists(module);
     poprisk::register_transforms(module);
     poprisk::register_losses(module);
     poprisk::register_counting(module);

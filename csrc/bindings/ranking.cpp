@@ -7,7 +7,14 @@ namespace poprisk {
 namespace {
 
 // What a ranking keeps, as poprisk._ranking names the bits.
-enum Keep : std::uint8_t { kMasses = 1, kCurve = 2, kOrder = 4, kPrecision = 8, kSoft = 16, kFloats = 32 };
+enum Keep : std::uint8_t {
+    kMasses = 1,
+    kCurve = 2,
+    kOrder = 4,
+    kPrecision = 8,
+    kSoft = 16,
+    kFloats = 32
+};
 
 Sorts::Function sort_of(int type) {
     const auto descr =

@@ -33,19 +33,30 @@ const void* integers_of(py::handle object, Index size) {
     return PyArray_DATA(array);
 }
 
-template <Combination kHow>
-py::object combine_steps(py::handle values, py::handle bins, Index bin_count) {
-    const Index steps = PyArray_SIZE(as_array(values));
-    const bool counts = kHow == Combination::sum && PyArray_TYPE(as_array(values)) == NPY_INT64;
-    const NewArray combined(bin_count, counts ? NPY_INT64 : NPY_DOUBLE);
-    const CombineSteps job{counts ? Combination::count : kHow,
-                           static_cast<const Index*>(integers_of(bins, steps)),
-                           counts ? integers_of(values, steps) : doubles_of(values, steps),
-                           steps,
-                           combined.data<char>(),
-                           bin_count};
+// A column is ("sum", "least" or "greatest", the first ranking's values, the second's).
+py::list combine_by_bin(py::handle bins, Index bin_count, const py::list& columns) {
+    const Index steps = PyArray_SIZE(as_array(bins));
+    CombineSteps job{static_cast<const Index*>(integers_of(bins, steps)), steps, bin_count};
+    py::list results;
+    for (const py::handle column : columns) {
+        const auto [name, first, second] =
+            column.cast<std::tuple<std::string, py::handle, py::handle>>();
+        const Index split = PyArray_SIZE(as_array(first));
+        const bool counts = name == "sum" && PyArray_TYPE(as_array(first)) == NPY_INT64;
+        const auto data_of = [&](py::handle values, Index size) -> const void* {
+            return counts ? integers_of(values, size) : doubles_of(values, size);
+        };
+        const Combination how = name == "least"      ? Combination::least
+                                : name == "greatest" ? Combination::greatest
+                                : counts             ? Combination::count
+                                                     : Combination::sum;
+        const NewArray combined(bin_count, counts ? NPY_INT64 : NPY_DOUBLE);
+        job.columns.push_back({how, data_of(first, split), data_of(second, steps - split), split,
+                               combined.data<char>()});
+        results.append(combined.object);
+    }
     if (!launch(job, steps)) throw py::value_error("a bin is out of range");
-    return combined.object;
+    return results;
 }
 
 }  // namespace
@@ -53,9 +64,7 @@ py::object combine_steps(py::handle values, py::handle bins, Index bin_count) {
 void register_streaming(py::module_& module) {
     module.def("checked_outcomes", &checked_outcomes);
     module.def("place_steps", &place_steps);
-    module.def("sum_by_bin", &combine_steps<Combination::sum>);
-    module.def("least_by_bin", &combine_steps<Combination::least>);
-    module.def("greatest_by_bin", &combine_steps<Combination::greatest>);
+    module.def("combine_by_bin", &combine_by_bin);
 }
 
 }  // namespace poprisk

@@ -31,7 +31,9 @@ const T* hits(ClassTile<T>& tile, const Accuracy& job) {
         },
         values, own, labels, ClassNumber{});
     // That pass vouches for logits, unless it met NaN or +inf, or a row may be all masked.
-    const auto is_plain = [](Vec<T> rank, Vec<T> rival) { return is_number(rank) & is_finite(rival); };
+    const auto is_plain = [](Vec<T> rank, Vec<T> rival) {
+        return is_number(rank) & is_finite(rival);
+    };
     if (job.batch.kind != Kind::logits || !tile.holds_throughout(is_plain, ahead, own)) {
         checked_peaks(tile, job.batch.kind, values);
     }

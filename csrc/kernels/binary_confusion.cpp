@@ -52,8 +52,8 @@ Totals run<kIsa>(const BinaryConfusion& job) {
         const T threshold = hard ? T{1} : static_cast<T>(job.threshold);
         while (tile.next()) {
             const T* truth = outcomes(tile, tile.truth(), truth_coding);
-            const T* values = hard ? outcomes(tile, tile.read_labels(batch.values), predicted_coding,
-                                              Operand::predictions)
+            const T* values = hard ? outcomes(tile, tile.read_labels(batch.values),
+                                              predicted_coding, Operand::predictions)
                                    : binary_predictions(tile, batch).values;
             tile.add_weight();
             if (tile.weights() == nullptr) {

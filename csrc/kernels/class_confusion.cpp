@@ -49,8 +49,8 @@ ClassConfusion::Result run<kIsa>(const ClassConfusion& job) {
         Index seen = 0;
         while (tile.next()) {
             const auto* truth = present_labels(tile, Operand::truth, tile.truth(), job.limit);
-            const auto* predicted =
-                present_labels(tile, Operand::predictions, tile.read_labels(job.batch.values), job.limit);
+            const auto* predicted = present_labels(tile, Operand::predictions,
+                                                   tile.read_labels(job.batch.values), job.limit);
             seen = std::max(seen, largest_of(tile, truth, predicted));
             if (seen < job.classes) tally.add(tile, cells_of(tile, truth, predicted, job.classes));
         }

@@ -1,6 +1,6 @@
+#include <atomic>
 #include <bit>
 #include <cmath>
-
 #include <vector>
 
 #include "core/memory.hpp"
@@ -19,6 +19,8 @@ constexpr Key kKeyOfZero = Key{1} << 62;
 // A key loses each bit in this many levels, so a ranking that was full stays nearly full.
 constexpr int kLevelsPerBit = 8;
 constexpr int kLevels = 2 + 64 * kLevelsPerBit;
+
+constexpr Index kMinPart = Index{1} << 13;
 
 // Rises with the logarithm of |x|.
 Key size_of(double x) { return std::bit_cast<Key>(std::abs(x)) >> 2; }
@@ -115,17 +117,34 @@ int lowest_fitting_level(const PlaceSteps& job, const std::vector<Part>& parts) 
 }
 
 template <class Value, class Combine>
-bool combine(const CombineSteps& job, Value neutral, Combine operation) {
-    const auto* values = static_cast<const Value*>(job.values);
-    auto* combined = static_cast<Value*>(job.combined);
+bool combine(const CombineSteps& job, const CombineSteps::Column& column, Value neutral,
+             Combine operation) {
+    auto* combined = static_cast<Value*>(column.combined);
     const Index bin_count = job.bin_count;
     std::fill_n(combined, bin_count, neutral);
-    for (Index i = 0, steps = job.steps; i < steps; ++i) {
-        const Index bin = job.bins[i];
-        if (bin < 0 || bin >= bin_count) return false;
-        combined[bin] = operation(combined[bin], values[i]);
+    const auto absorb = [=](const void* source, const Index* bins, Index steps) {
+        const auto* values = static_cast<const Value*>(source);
+        for (Index i = 0; i < steps; ++i) {
+            if (bins[i] < 0 || bins[i] >= bin_count) return false;
+            combined[bins[i]] = operation(combined[bins[i]], values[i]);
+        }
+        return true;
+    };
+    return absorb(column.first, job.bins, column.split) &&
+           absorb(column.second, job.bins + column.split, job.steps - column.split);
+}
+
+bool combine(const CombineSteps& job, const CombineSteps::Column& column) {
+    switch (column.how) {
+        case Combination::least:
+            return combine(job, column, kInf<double>,
+                           [](double a, double b) { return std::min(a, b); });
+        case Combination::greatest:
+            return combine(job, column, -kInf<double>,
+                           [](double a, double b) { return std::max(a, b); });
+        case Combination::count: return combine(job, column, std::int64_t{0}, std::plus<>{});
+        default: return combine(job, column, 0.0, std::plus<>{});
     }
-    return true;
 }
 
 }  // namespace
@@ -135,14 +154,16 @@ Placement run<kIsa>(const PlaceSteps& job) {
     if (job.steps == 0) return {0, job.level};
     const Buffer<Index> order = allocate<Index>(job.steps);
     const Buffer<Level> joins = allocate<Level>(job.steps);
-    constexpr Index kMinPart = Index{1} << 13;
+
     std::vector<Part> parts(std::clamp<Index>(job.steps / kMinPart, 1, 2 * Index{thread_count()}));
     const Index count = std::ssize(parts);
     parallel_for(count, [&](Index index) {
         Part& part = parts[index];
         part.begin = job.steps * index / count;
         part.end = job.steps * (index + 1) / count;
-        const auto merge = [&](auto key_of) { merge_part(job, key_of, part, order.get(), joins.get()); };
+        const auto merge = [&](auto key_of) {
+            merge_part(job, key_of, part, order.get(), joins.get());
+        };
         if (job.level == 0 && job.steps <= job.capacity) {
             merge([](double) { return Key{0}; });
         } else if (job.logits) {
@@ -169,14 +190,12 @@ Placement run<kIsa>(const PlaceSteps& job) {
 
 template <>
 bool run<kIsa>(const CombineSteps& job) {
-    switch (job.how) {
-        case Combination::least:
-            return combine(job, kInf<double>, [](double a, double b) { return std::min(a, b); });
-        case Combination::greatest:
-            return combine(job, -kInf<double>, [](double a, double b) { return std::max(a, b); });
-        case Combination::count: return combine(job, std::int64_t{0}, std::plus<>{});
-        default: return combine(job, 0.0, std::plus<>{});
-    }
+    std::atomic<bool> in_range{true};
+    const auto combine_column = [&](Index column) {
+        if (!combine(job, job.columns[column])) in_range = false;
+    };
+    parallel_for(std::ssize(job.columns), combine_column, job.steps >= 2 * kMinPart);
+    return in_range;
 }
 
 }  // namespace poprisk

@@ -22,7 +22,7 @@ struct StepArrays {
     void* true_positives = nullptr;
     void* false_positives = nullptr;  // these two go together
     bool counts_as_double = false;
-    Index* ends = nullptr;            // in the row order, one past each step's last row
+    Index* ends = nullptr;  // in the row order, one past each step's last row
 };
 
 struct Areas {

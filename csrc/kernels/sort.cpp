@@ -70,6 +70,9 @@ Index partition_near_median(std::span<Key> keys, const Sorts& sorts) {
 template <class Key>
 void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts) {
     using Piece = std::span<Key>;
+    // Rows often come ordered by score. Otherwise these checks stop at the first few keys.
+    if (split == 0 && std::ranges::is_sorted(keys, std::greater<>{})) std::ranges::reverse(keys);
+    if (split == 0 && std::ranges::is_sorted(keys)) return;
     if (thread_count() == 1 || std::ssize(keys) < kMinSharedKeys) {
         sort_alone(keys.first(split), sorts);
         sort_alone(keys.subspan(split), sorts);

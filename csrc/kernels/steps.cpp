@@ -30,7 +30,8 @@ double accumulate(const double* masses, Index size, double base, double* sums) {
     return sums[size - 1];
 }
 
-void store_masses(const double* values, Index size, void* target, Index position, bool as_integers) {
+void store_masses(const double* values, Index size, void* target, Index position,
+                  bool as_integers) {
     if (target == nullptr) return;
     if (!as_integers) {
         std::copy_n(values, size, static_cast<double*>(target) + position);

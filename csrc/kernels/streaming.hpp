@@ -1,6 +1,8 @@
 // The jobs that let rankings merge, and small batches wait in a buffer.
 #pragma once
 
+#include <vector>
+
 #include "kernels/batch.hpp"
 
 namespace poprisk {
@@ -37,12 +39,18 @@ enum class Combination : std::uint8_t { sum, least, greatest, count };
 // Combines the values of the steps in each bin: int64 for `count`, otherwise double.
 struct CombineSteps {
     using Result = bool;  // whether every step's bin was in range
-    Combination how = Combination::sum;
+
+    struct Column {
+        Combination how;
+        const void* first;   // of steps [0, split)
+        const void* second;  // of the others
+        Index split;
+        void* combined;
+    };
     const Index* bins = nullptr;
-    const void* values = nullptr;
     Index steps = 0;
-    void* combined = nullptr;
     Index bin_count = 0;
+    std::vector<Column> columns;
 };
 
 }  // namespace poprisk

@@ -8,17 +8,23 @@ namespace poprisk::inline POPRISK_ISA {
 namespace {
 
 constexpr Index kShortRun = 32;
-constexpr Index kLinesAhead = 8;
+constexpr Index kShortLine = 4;
+constexpr Index kLinesAhead = 16;
 
 // One run of rows as lines along the axis that is closer together in memory.
 template <class T>
 struct Lines {
+    // A line of very few rows would cost a call for each value.
     Lines(const View& view, Index rows, Index classes, Block<T> block, Index position)
-        : count(is_class_major(view) ? classes : rows),
-          length(is_class_major(view) ? rows : classes),
-          pitch(is_class_major(view) ? view.class_stride : view.row_stride()),
-          stride(is_class_major(view) ? view.row_stride() : view.class_stride),
-          same_order(is_class_major(view) == block.classes_apart),
+        : Lines(view, rows, classes, block, position, is_class_major(view) && rows >= kShortLine) {}
+
+    Lines(const View& view, Index rows, Index classes, Block<T> block, Index position,
+          bool by_class)
+        : count(by_class ? classes : rows),
+          length(by_class ? rows : classes),
+          pitch(by_class ? view.class_stride : view.row_stride()),
+          stride(by_class ? view.row_stride() : view.class_stride),
+          same_order(by_class == block.classes_apart),
           tile(block.data + position * (block.classes_apart ? 1 : block.stride)) {}
 
     [[nodiscard]] bool native(const View& view, const char* address) const {
@@ -40,18 +46,36 @@ struct Lines {
     T* tile;
 };
 
+// The hardware cannot foresee short lines that lie far apart.
+template <class T>
+POPRISK_INLINE void prefetch_later_line(const Lines<T>& lines, const char* line) {
+    const Index bytes = lines.length * lines.stride;
+    if (lines.pitch <= 4 * bytes || bytes > 16 * kCacheLine) return;
+    for (Index byte = 0; byte < bytes + kCacheLine; byte += kCacheLine) {
+        __builtin_prefetch(line + kLinesAhead * lines.pitch + byte);
+    }
+}
+
 template <class T>
 void widen_lines(const View& view, const char* source, const Lines<T>& lines, T* target,
                  Index target_stride) {
-    // The hardware cannot foresee short lines that lie far apart.
-    const Index bytes = lines.length * lines.stride;
-    const bool scattered = lines.pitch > 4 * bytes && bytes <= 16 * kCacheLine;
     lines.for_each(target_stride, [&](Index offset, Index position, Index count) {
-        for (Index byte = 0; scattered && byte < bytes + kCacheLine; byte += kCacheLine) {
-            __builtin_prefetch(source + offset + kLinesAhead * lines.pitch + byte);
-        }
+        prefetch_later_line(lines, source + offset);
         widen(view, source + offset, lines.stride, count, target + position);
     });
+}
+
+template <class T>
+void transpose_lines(const char* source, const Lines<T>& lines, Block<T> target) {
+    const Index step = target.classes_apart ? lines.count : kLinesAhead;
+    for (Index first = 0; first < lines.count; first += step) {
+        const Index count = std::min(step, lines.count - first);
+        const char* line = source + first * lines.pitch;
+        for (Index i = 0; !target.classes_apart && i < count; ++i)
+            prefetch_later_line(lines, line + i * lines.pitch);
+        transpose(reinterpret_cast<const T*>(line), lines.pitch / Index{sizeof(T)}, count,
+                  lines.length, lines.tile + first, target.stride);
+    }
 }
 
 }  // namespace
@@ -96,10 +120,7 @@ void read_block(const View& view, Index begin, Index rows, Index classes, Block<
     view.for_each_run(begin, rows, [&](const char* source, Index position, Index length) {
         const Lines<T> lines(view, length, classes, target, position);
         if (lines.same_order) return widen_lines(view, source, lines, lines.tile, target.stride);
-        if (lines.native(view, source) && target.classes_apart) {
-            return transpose(reinterpret_cast<const T*>(source), lines.pitch / Index{sizeof(T)},
-                             lines.count, lines.length, lines.tile, target.stride);
-        }
+        if (lines.native(view, source)) return transpose_lines(source, lines, target);
         Scratch scratch;
         T* staged = scratch.take<T>(kTileRows * lines.length);
         Lines<T> part = lines;

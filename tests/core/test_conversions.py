@@ -1,6 +1,7 @@
 """Half types, read and written, against NumPy's and PyTorch's own conversions."""
 
 import numpy as np
+import pytest
 import torch
 
 import poprisk as pr
@@ -40,3 +41,30 @@ def test_halves_are_written_to_the_nearest_even(isa, rng):
 def test_large_integers_are_not_wrapped(isa):
     y = np.array([2**32, -(2**40), 2**31, 1] * 8)
     assert pr.squared_error(y, mean=y.astype(float)) == 0
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        [1.5, -0.0],
+        [1, -(2**63)],
+        [True, False],
+        [[[1.0, 2.0]], [[3.0, 4.0]]],
+        [1, 2.5],
+        [2.5, 1],
+        [True, 2],
+        [1, 2**63],
+        [[1, 2], (3, 4)],
+        [],
+        [[]],
+    ],
+    ids=repr,
+)
+def test_lists_are_read_as_numpy_reads_them(items):
+    np.testing.assert_array_equal(as_numbers(items, "x"), np.asarray(items), strict=True)
+
+
+@pytest.mark.parametrize("items", [[[1.0], [1.0, 2.0]], [[1.0], 2.0], [1, [2]]], ids=repr)
+def test_ragged_lists_are_refused(items):
+    with pytest.raises(ValueError, match="rectangular"):
+        as_numbers(items, "x")

@@ -3,6 +3,7 @@
 from poprisk._core.calibration import *  # noqa: F403
 from poprisk._core.calibrators import *  # noqa: F403
 from poprisk._core.counting import *  # noqa: F403
+from poprisk._core.lists import *  # noqa: F403
 from poprisk._core.losses import *  # noqa: F403
 from poprisk._core.populations import *  # noqa: F403
 from poprisk._core.ranking import *  # noqa: F403

@@ -21,8 +21,11 @@ def check_indexes(**sources: ArrayLike) -> None:
                 given += [(f"{name}[{key!r}]", column) for key, column in source.items()]
             continue
         if source.ndim == 2:
-            table = table or (name, source.columns.tolist())
-            _check_order(source.columns.tolist(), f"the columns of {name}", *table)
+            table = table or (name, source.columns)
+            if not source.columns.equals(table[1]):
+                _check_order(
+                    source.columns.tolist(), f"the columns of {name}", table[0], table[1].tolist()
+                )
         if first is None:
             first = name, source.index
         elif len(source.index) == len(first[1]) and not source.index.equals(first[1]):

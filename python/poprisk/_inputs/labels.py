@@ -1,5 +1,6 @@
 """Labels as the numbers that kernels read."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -72,6 +73,14 @@ def as_classes(classes: ArrayLike) -> list[Any]:
     array = as_array(classes, "classes")
     if array.ndim != 1:
         raise ValueError("classes must be a sequence of labels, in the order of the columns")
+    items = array.tolist()
+    # The usual labels are never missing, which spares a vocabulary's worth of checks.
+    if (
+        array.dtype.kind in "OUiu"
+        and set(map(type, items)) <= {str, int}
+        and len(set(items)) == len(items)
+    ):
+        return items  # type: ignore[no-any-return]
     codes, names = factorize(array, "classes")
     if len(names) != len(array):
         raise ValueError("classes holds a missing or repeated label; name each column once")
@@ -91,7 +100,7 @@ def encode(
     The codes are positions in `classes`, or else count up as labels appear. `ignore` becomes
     `IGNORED` in the first column; a missing or unknown label becomes NaN, for a kernel to report.
     """
-    vocabulary = {label: code for code, label in enumerate(classes or ())}
+    vocabulary = dict(zip(classes or (), itertools.count()))
     coded: list[Array] = []
     for column in columns:
         codes, names = column.factors()

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from poprisk._calibration.diagram import reliability_of
 from poprisk._calibration.gaussian import gaussian_calibration_of
-from poprisk._calibration.reliability import reliability_of
 from poprisk._plots.confusion import draw_matrix
 from poprisk._plots.forest import draw_forest, draw_histogram
 from poprisk._plots.panels import Figure, draw_panels, upright_labels

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from poprisk import _core
 from poprisk._inputs.arrays import FLOAT32, FLOAT64
@@ -92,17 +93,22 @@ def _merged_pair(a: Run, b: Run, binning: Binning) -> Run:
     bins, count, level = _core.place_steps(
         scores, a.size, binning.logits, max(a.level, b.level), binning.capacity
     )
-    masses = []
-    for column in range(max(len(a.masses), len(b.masses))):
+    columns = [("least", scores[: a.size], scores[a.size :])]
+    width = max(len(a.masses), len(b.masses))
+    for column in range(width):
         # Rows without weights weigh 1, so their squares are their masses.
         pair = [run.masses[column % len(run.masses)] for run in (a, b)]
         dtype = FLOAT64 if any(mass.dtype.kind == "f" for mass in pair) else np.int64
-        masses.append(_core.sum_by_bin(np.concatenate(pair, dtype=dtype), bins, count))
-    highest = None
+        columns.append(_column("sum", pair, dtype))
     if level:
         tops = [run.scores if run.highest is None else run.highest for run in (a, b)]
-        highest = _core.greatest_by_bin(np.concatenate(tops, dtype=FLOAT64), bins, count)
-    return Run(_core.least_by_bin(scores, bins, count), tuple(masses), highest, level)
+        columns.append(_column("greatest", tops, FLOAT64))
+    lowest, *combined = _core.combine_by_bin(bins, count, columns)
+    return Run(lowest, tuple(combined[:width]), combined[width] if level else None, level)
+
+
+def _column(how: str, pair: list[Array], dtype: DTypeLike) -> tuple[str, Array, Array]:
+    return how, np.require(pair[0], dtype, ("C", "A")), np.require(pair[1], dtype, ("C", "A"))
 
 
 def narrowed(run: Run) -> Run:

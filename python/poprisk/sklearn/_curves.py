@@ -105,4 +105,4 @@ def _thinned(curve: dict[str, Array], inner: Array) -> dict[str, Array]:
     kept = np.ones(len(curve["tp"]), bool)
     kept[2:-1] = inner
     points = np.flatnonzero(kept)
-    return {name: curve[name].take(points) for name in ("tp", "fp", "thresholds")}
+    return {name: curve[name].take(points, mode="wrap") for name in ("tp", "fp", "thresholds")}

@@ -17,7 +17,7 @@ from poprisk._results import frozen
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._uncertainty.bootstrap import plan_of
 from poprisk._uncertainty.comparison import Comparison
-from poprisk._uncertainty.estimate import (
+from poprisk._uncertainty.estimation import (
     Method,
     estimated,
     labelling,

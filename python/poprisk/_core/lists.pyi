@@ -1,0 +1,3 @@
+from poprisk._types import Array
+
+def plain_list(source: list[object], /) -> Array | None: ...
