@@ -152,8 +152,9 @@ bool combine(const CombineSteps& job, const CombineSteps::Column& column) {
 template <>
 Placement run<kIsa>(const PlaceSteps& job) {
     if (job.steps == 0) return {0, job.level};
-    const Buffer<Index> order = allocate<Index>(job.steps);
-    const Buffer<Level> joins = allocate<Level>(job.steps);
+    Scratch scratch;
+    auto* order = scratch.take<Index>(job.steps);
+    auto* joins = scratch.take<Level>(job.steps);
 
     std::vector<Part> parts(std::clamp<Index>(job.steps / kMinPart, 1, 2 * Index{thread_count()}));
     const Index count = std::ssize(parts);
@@ -161,9 +162,7 @@ Placement run<kIsa>(const PlaceSteps& job) {
         Part& part = parts[index];
         part.begin = job.steps * index / count;
         part.end = job.steps * (index + 1) / count;
-        const auto merge = [&](auto key_of) {
-            merge_part(job, key_of, part, order.get(), joins.get());
-        };
+        const auto merge = [&](auto key_of) { merge_part(job, key_of, part, order, joins); };
         if (job.level == 0 && job.steps <= job.capacity) {
             merge([](double) { return Key{0}; });
         } else if (job.logits) {

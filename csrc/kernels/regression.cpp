@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "kernels/losses.hpp"
 #include "simd/math.hpp"
@@ -6,6 +7,8 @@
 
 namespace poprisk {
 namespace {
+
+constexpr double kHalfLogTau = 0.91893853320467274178;
 
 // A spread, in the terms that the losses need. The compiler drops those that a loss leaves unused.
 template <Spread kKind, class T>
@@ -53,25 +56,65 @@ public:
     void process() {
         truth_ = tile_.truth();
         mean_ = tile_.read(job_.mean);
+        tile_.add_weight();
+        if (job_.spread) {
+            given_spread_ = tile_.read(job_.spread);
+            spread_ = job_.min_var == 0 ? given_spread_ : floored_spread();
+        }
+        if (is_plain_sum() && add_by_products()) return;
         const T* losses =
             job_.loss == RegressionLoss::squared_error ? squared_errors() : gaussian_losses();
         // Any bad operand spoils the loss, so one look at that clears a whole tile.
         Mask<T> finite(true);
         tile_.each([&](Index i) POPRISK_LAMBDA { finite = finite & is_finite(load(losses + i)); });
         if (!all_lanes(finite)) blame_operands();
-        tile_.add_weight();
         tile_.add_loss(losses, job_.losses);
     }
 
 private:
+    static constexpr Index kProductRows = 4 * kLanes<T>;
+
+    // Without the constant, a loss may be too small to absorb the rounding of a product.
+    [[nodiscard]] bool is_plain_sum() const {
+        return job_.loss == RegressionLoss::gaussian_nll && job_.spread_kind != Spread::log_var &&
+               job_.with_constant && !job_.losses && !job_.mean_gradient &&
+               tile_.weights() == nullptr && tile_.size() % kProductRows == 0;
+    }
+
+    // A sum of logs is the log of a product, which takes one log for four rows. Gives false, and
+    // adds nothing, if a variance is extreme or an operand is bad.
+    bool add_by_products() {
+        const bool squared = job_.spread_kind == Spread::std;
+        const T least = squared ? T{1e-4} : T{1e-9};
+        Vec<T> total(0);
+        Vec<T> product(1);
+        Vec<T> lowest(1);
+        tile_.template each<true>([&, y = truth_, mean = mean_, spread = spread_](Index i)
+                                      POPRISK_LAMBDA {
+                                          const Vec<T> given = load(spread + i);
+                                          const Vec<T> var = squared ? given * given : given;
+                                          const Vec<T> error = load(mean + i) - load(y + i);
+                                          lowest = at_most(lowest, given);
+                                          total = mul_add(error / var, error, total);
+                                          product *= var;
+                                          if ((i + kLanes<T>) % kProductRows != 0) return;
+                                          total += log(product);
+                                          product = Vec<T>(1);
+                                      });
+        if (!all_lanes((lowest >= least) & is_finite(total))) return false;
+        std::array<T, kLanes<T>> sums;
+        store(sums.data(), total);
+        tile_.direct_totals().sums[0] += std::accumulate(sums.begin(), sums.end(), 0.0) / 2 +
+                                         kHalfLogTau * static_cast<double>(tile_.size());
+        return true;
+    }
+
     const T* squared_errors() {
         return tile_.template derive<true>(
             [](Vec<T> y, Vec<T> mean) { return (y - mean) * (y - mean); }, truth_, mean_);
     }
 
     const T* gaussian_losses() {
-        given_spread_ = tile_.read(job_.spread);
-        spread_ = job_.min_var == 0 ? given_spread_ : floored_spread();
         if (job_.spread_kind == Spread::var) return gaussian_losses<Spread::var>();
         if (job_.spread_kind == Spread::std) return gaussian_losses<Spread::std>();
         return gaussian_losses<Spread::log_var>();
@@ -104,8 +147,7 @@ private:
 
     template <class ScaleAt>
     const T* losses_given(ScaleAt scale_at) {
-        constexpr auto kHalfLogTau = static_cast<T>(0.91893853320467274178);
-        const T constant = job_.with_constant ? kHalfLogTau : 0;
+        const auto constant = static_cast<T>(job_.with_constant ? kHalfLogTau : 0);
         T* losses = tile_.column();
         const auto error_at = [y = truth_, mean = mean_](Index i)
                                   POPRISK_LAMBDA { return load(mean + i) - load(y + i); };

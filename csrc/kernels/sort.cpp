@@ -9,7 +9,7 @@ namespace poprisk::inline POPRISK_ISA {
 namespace {
 
 constexpr Index kMinSharedKeys = Index{1} << 13;
-constexpr Index kPiecesPerThread = 4;
+constexpr Index kLongSort = Index{1} << 21;
 constexpr Index kSamples = 255;
 
 // Moves the keys below `pivot` to the front, and returns their number. Setting a block aside at
@@ -78,8 +78,10 @@ void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts) {
         sort_alone(keys.subspan(split), sorts);
         return;
     }
+    // Each round of cuts makes the threads meet, so only a long sort gains from many pieces.
+    const Index pieces_per_thread = std::ssize(keys) < kLongSort ? 4 : 16;
     const Index share =
-        std::max(kMinSharedKeys, std::ssize(keys) * 5 / (4 * kPiecesPerThread * thread_count()));
+        std::max(kMinSharedKeys, std::ssize(keys) * 5 / (4 * pieces_per_thread * thread_count()));
     std::vector<Piece> ready;
     std::vector<Piece> large;
     const auto file = [&](Piece piece, bool may_split) {

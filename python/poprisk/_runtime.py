@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from poprisk import _core
 from poprisk._inputs.options import whole_number
 
@@ -91,3 +93,6 @@ def configure() -> None:
         raise ValueError(f"POPRISK_ISA is {isa!r}, but this CPU offers {', '.join(available)}")
     _core.use_isa(isa)
     _core.set_thread_count(_default_threads())
+    # Until it has freed a block this large, glibc hands arrays of a megabyte back to the system at
+    # once, and their page faults triple the time of mid-size calls. This one is never touched.
+    np.empty(16 << 20, np.uint8)

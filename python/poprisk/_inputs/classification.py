@@ -41,8 +41,20 @@ def class_batch(
     A `y` in the predictions' own shape, with two or more axes, holds a distribution per row, or
     with `elementwise` a binary label per value.
     """
-    if type(y) is type(predictions) is ndarray and {y.dtype, predictions.dtype} <= KERNEL_DTYPES:
+    if (
+        type(y) is type(predictions) is ndarray
+        and y.dtype in KERNEL_DTYPES
+        and predictions.dtype in KERNEL_DTYPES
+    ):
         truth, values, labels = y, predictions, _new(Labels, (y, None, argument))
+        # The commonest call has nothing to arrange or code, and only microseconds to spend.
+        if weights is classes is None and pos_label is ignore_index is None and axis == -1:
+            shape, rows = values.shape, truth.shape
+            binary = shape == rows
+            if len(rows) == 1 and rows[0] and (binary or (shape[:-1] == rows and shape[1] > 2)):
+                last = None if binary else 1
+                return _new(Batch, (y, values, kind, last, None, None, None, None, False, rows,
+                                    labels, None, None, None))  # fmt: skip
     else:
         values, labels = as_numbers(predictions, kind), as_labels(y, argument)
         truth = labels.array

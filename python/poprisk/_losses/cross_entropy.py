@@ -49,6 +49,8 @@ def cross_entropy(
         else one_of(logits=logits, probs=probs)
     )
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
+    if class_weights is clip is None and label_smoothing == 0:
+        return scored(_core.cross_entropy, batch, reduction, (None, 0.0, 0.0))
     return _loss(batch, class_weights, label_smoothing, clip, reduction)
 
 
