@@ -390,3 +390,12 @@ def test_documented_differences():
     x = T([[0.0, 0.0], [math.nan, 0.0]], requires_grad=True)
     assert gradient_of(host.cross_entropy(x, T([0, -100])), x)[1].isnan().all()
     assert not gradient_of(ours.cross_entropy(x, T([0, -100])), x)[1].any()
+
+
+def test_only_large_calls_use_the_kernels(monkeypatch):
+    monkeypatch.undo()
+    for rows, fused in [(10, False), (200, True)]:
+        input, target = torch.randn(rows, 100, requires_grad=True), torch.randint(100, (rows,))
+        loss = ours.cross_entropy(input, target)
+        torch.testing.assert_close(loss, host.cross_entropy(input, target))
+        assert ("Fused" in loss.grad_fn.name()) == fused

@@ -1,0 +1,73 @@
+"""The quick paths, on both sides of the conditions that choose them."""
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+from scipy.stats import norm
+from sklearn.metrics import roc_auc_score
+
+import poprisk as pr
+
+ROWS = 2048  # whole tiles, which the sums by products need
+TOLERANCE = {np.float32: 1e-5, np.float64: 1e-12}
+
+
+@pytest.mark.parametrize("miss", [1e-30, 1e-7, 1e-3, 0.04, 0.5])
+@pytest.mark.parametrize("right", [True, False], ids=["tiny losses", "tiny products"])
+def test_log_loss_by_products(isa, dtype, rng, miss, right):
+    p = (miss * rng.uniform(0.5, 1, ROWS)).astype(dtype)
+    exact = -np.log1p(-p.astype(np.longdouble)) if right else -np.log(p.astype(np.longdouble))
+    loss = pr.binary_cross_entropy(np.full(ROWS, not right), probs=p)
+    assert loss == pytest.approx(float(exact.mean()), rel=TOLERANCE[dtype], abs=0)
+
+
+def test_one_sure_miss_among_products(isa, dtype):
+    y, p = np.ones(ROWS, int), np.full(ROWS, 0.5, dtype)
+    p[700] = 0
+    assert pr.binary_cross_entropy(y, probs=p) == np.inf
+    clipped = pr.binary_cross_entropy(y, probs=p, clip=2**-10, reduction="sum")
+    assert clipped == pytest.approx((ROWS + 9) * np.log(2), rel=TOLERANCE[dtype])
+
+
+@pytest.mark.parametrize("decades", [0.1, 3, 5, 12])
+@pytest.mark.parametrize("kind", ["var", "std"])
+def test_gaussian_nll_by_products(isa, dtype, rng, decades, kind):
+    spread = (10 ** rng.uniform(-decades, decades, ROWS)).astype(dtype)
+    std = spread.astype(float) ** (0.5 if kind == "var" else 1)
+    y = (std * rng.normal(size=ROWS)).astype(dtype)
+    terms = norm.logpdf(y.astype(float), scale=std)
+    size = (np.abs(np.log(std)) + 0.9 + (y / std) ** 2 / 2).mean()
+    loss = pr.gaussian_nll(y, mean=np.zeros_like(y), **{kind: spread})
+    assert abs(loss + terms.mean()) <= TOLERANCE[dtype] * size
+
+
+@pytest.mark.parametrize("kind", ["var", "std"])
+def test_negative_spreads_do_not_cancel_in_a_product(isa, dtype, kind):
+    zeros, spread = np.zeros(ROWS, dtype), np.ones(ROWS, dtype)
+    spread[512:1024] = -1
+    with pytest.raises(ValueError, match=f"{kind}.*row 512"):
+        pr.gaussian_nll(zeros, mean=zeros, **{kind: spread})
+
+
+@pytest.mark.parametrize("classes", [5, 300, 5000])
+@pytest.mark.parametrize("gap", [20, 29.9, 30, 30.1, 200])
+def test_label_far_below_the_peak(isa, dtype, rng, classes, gap):
+    logits = rng.normal(size=(20, classes)).astype(dtype)
+    y = np.full(20, classes - 2)
+    logits[7, [0, classes - 2]] = gap, 0
+    exact = log_softmax(logits.astype(float), axis=1)
+    slopes = np.exp(exact)
+    slopes[np.arange(20), y] -= 1
+    losses, gradient = pr.cross_entropy_grad(y, logits=logits, reduction="none")
+    np.testing.assert_allclose(losses, -exact[np.arange(20), y], TOLERANCE[dtype])
+    np.testing.assert_allclose(gradient, slopes, TOLERANCE[dtype], np.finfo(dtype).tiny)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("shift", [0, -50], ids=["both signs", "negative"])
+def test_rows_that_come_in_order(isa, dtype, rng, step, shift):
+    scores = (np.linspace(-3, 3, 20_000) + shift).astype(dtype)[::step]
+    y, weights = rng.random(20_000) < 0.3, rng.random(20_000)
+    for given in (None, weights):
+        expected = roc_auc_score(y, scores, sample_weight=given)
+        assert pr.roc_auc(y, scores, weights=given) == pytest.approx(expected, rel=1e-12)
