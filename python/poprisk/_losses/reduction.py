@@ -35,7 +35,7 @@ def scored(
     """Reduce `kernel(batch, losses, *arguments)`, run again if its totals show lost digits."""
     losses = None if reduction == "mean" else row_losses(batch, reduction)
     totals = kernel(batch, losses, *arguments)
-    if reduction == "mean" and totals[0] is batch.weights is None and totals[1] and not totals[2]:
+    if reduction == "mean" and batch.weights is None and totals[1] and not (totals[0] or totals[2]):
         return totals[3] / totals[1]  # the commonest call, spared the checks below
     if batch.weights is not None and reduction == "mean" and is_extreme(totals[1]):
         batch = moderated(batch)[0]
