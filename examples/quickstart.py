@@ -3,14 +3,14 @@
 import sys
 
 from sklearn.datasets import load_diabetes
-from sklearn.linear_model import LogisticRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import cross_val_predict
 
 import poprisk as pr
 
 x, progression = load_diabetes(return_X_y=True)
 y = progression > 150  # did the disease progress fast?
-probs = cross_val_predict(LogisticRegression(C=100), x, y, method="predict_proba")
+probs = cross_val_predict(LinearDiscriminantAnalysis(), x, y, method="predict_proba")
 
 report = pr.evaluate(y, probs=probs)
 print(report)
