@@ -95,4 +95,4 @@ def configure() -> None:
     _core.set_thread_count(_default_threads())
     # Until it has freed a block this large, glibc hands arrays of a megabyte back to the system at
     # once, and their page faults triple the time of mid-size calls. This one is never touched.
-    np.empty(16 << 20, np.uint8)
+    np.empty(31 << 20, np.uint8)

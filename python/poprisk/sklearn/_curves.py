@@ -28,8 +28,8 @@ def roc_curve(
     """
     curve, _ = _curve(y_true, y_score, pos_label, sample_weight, drop_intermediate)
     if drop_intermediate:
-        up, across = curve["positives"], curve["negatives"]
-        curve = _thinned(curve, (up[1:-1] != up[2:]) | (across[1:-1] != across[2:]))
+        # Freeing the masses first lets the thinned curve reuse their memory.
+        curve = _thinned(curve, _changes(curve.pop("positives")) | _changes(curve.pop("negatives")))
     tp, fp = curve["tp"], curve["fp"]
     if not fp[-1]:
         warn_undefined("No negative samples in y_true, so the false positive rate is NaN")
@@ -67,6 +67,10 @@ def precision_recall_curve(
     precision[0], recall[0] = 1, 0
     thresholds = curve["thresholds"][1:].astype(scores.dtype, copy=False)
     return precision[::-1], recall[::-1], thresholds[::-1]
+
+
+def _changes(masses: Array) -> Array:
+    return np.asarray(masses[1:-1] != masses[2:])
 
 
 def _shares(sums: Array) -> Array:
