@@ -14,18 +14,23 @@ NewArray new_table(Index groups, Index cells, Index width) {
     return {groups * cells * width, NPY_DOUBLE, true};
 }
 
-py::tuple binned_outcomes(py::handle batch, Index bins, py::handle edges, py::handle groups,
-                          Index group_count, bool detail) {
+py::tuple binned_outcomes(py::handle batch, Index bins, double span, py::handle edges,
+                          py::handle groups, Index group_count, bool detail, bool with_ranges) {
     const BoundBatch bound(batch);
     BinnedOutcomes job{.batch = bound.batch,
                        .bins = bins,
+                       .span = span,
                        .edges = doubles_of(edges, bins + 1),
                        .groups = bound.shape.input(groups),
                        .group_count = group_count,
                        .detail = detail};
     const NewArray table = new_table(group_count, bins, job.width());
     job.table = table.data<double>();
-    return py::make_tuple(totals_of(job, job.batch.rows), table.object);
+    if (!with_ranges) return py::make_tuple(totals_of(job, job.batch.rows), table.object);
+    if (job.batch.multiclass) throw py::value_error("expected binary predictions");
+    const NewArray ranges = new_table(group_count, bins, 2);
+    job.ranges = ranges.data<double>();
+    return py::make_tuple(totals_of(job, job.batch.rows), table.object, ranges.object);
 }
 
 py::tuple top_outcomes(py::handle batch, bool as_logits, py::handle confidence,

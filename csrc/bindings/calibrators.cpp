@@ -41,6 +41,20 @@ py::tuple logistic_loss(const py::tuple& features, py::handle positives, py::han
     return py::make_tuple(sums.loss, gradient.object, hessian.object);
 }
 
+void interpolate(py::handle values, py::handle knots, py::handle heights, py::handle output) {
+    const Index count = PyArray_SIZE(as_array(knots));
+    if (count == 0) throw py::value_error("expected a knot");
+    const Shape shape(values);
+    Interpolate job{.rows = shape.rows(),
+                    .input = shape.input(values),
+                    .output = shape.output(required(output)),
+                    .count = count,
+                    .knots = doubles_of(knots, count),
+                    .heights = doubles_of(required(heights), count)};
+    job.rows.wide = true;
+    launch(job, job.rows.count);
+}
+
 py::tuple shortfalls(py::handle batch, double inverse_temperature) {
     const BoundBatch bound(batch);
     if (!bound.batch.rows.truth) throw py::value_error("expected labels");
@@ -90,6 +104,7 @@ py::object cumulative_walks(py::handle probs, py::handle outcomes, py::handle co
 void register_calibrators(py::module_& module) {
     module.def("logit_masses", &logit_masses);
     module.def("logistic_loss", &logistic_loss);
+    module.def("interpolate", &interpolate);
     module.def("shortfalls", &shortfalls);
     module.def("cumulative_walks", &cumulative_walks);
 }

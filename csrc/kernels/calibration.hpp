@@ -13,11 +13,13 @@ struct BinnedOutcomes {
     using Result = Totals;
     Batch batch;
     Index bins = 1;
+    double span = 1;                // the bins cut up [0, span]
     const double* edges = nullptr;  // bins + 1, where half precision has moved them off k / bins
     View groups;                    // optional
     Index group_count = 1;
     bool detail = false;
     double* table = nullptr;
+    double* ranges = nullptr;  // optional, if binary: each bin's lowest and highest p, or 1 and 0
 
     [[nodiscard]] Index width() const { return detail ? 5 : 2; }
 };

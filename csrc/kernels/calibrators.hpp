@@ -1,4 +1,4 @@
-// The passes behind fitting calibrators and testing calibration.
+// The passes behind fitting and applying calibrators, and testing calibration.
 #pragma once
 
 #include "kernels/batch.hpp"
@@ -30,6 +30,17 @@ struct LogisticLoss {
     std::array<double, kMaxTerms> coefficients{};
     View positives;
     View negatives;
+};
+
+// The curve through rising knots whose heights never fall: straight between them, flat beyond.
+struct Interpolate {
+    using Result = Totals;
+    Rows rows;
+    View input;
+    View output;
+    Index count = 1;
+    const double* knots = nullptr;
+    const double* heights = nullptr;
 };
 
 // Sums of a class's shortfall below the row's highest logit. The derivative of the cross entropy in

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import torch
 from scipy.special import softmax
 
 import poprisk as pr
@@ -52,7 +51,6 @@ def test_binary_data_as_users_hold_it(measure, binary):
         (pd.Series(y, dtype="boolean"), pd.Series(probs, dtype="Float64"), {}),
         (pl.Series(names), pl.Series(probs), {"pos_label": "yes"}),
         (2 - y, probs.astype(">f8"), {"pos_label": 1}),
-        (torch.tensor(y), torch.tensor(probs, requires_grad=True), {}),
         (y, np.column_stack([1 - probs, probs]), {}),
         (
             names,
@@ -79,21 +77,34 @@ def test_absent_rows_may_hold_anything(measure, kind, rng):
     assert_same(measure(y, weights=flat * kept, **options), expected)
 
 
-@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
+def test_tensors_that_require_grad(measure, binary):
+    torch = pytest.importorskip("torch")
+    y, probs, _ = binary
+    given = torch.tensor(probs, requires_grad=True)
+    assert_same(measure(torch.tensor(y), probs=given), measure(y, probs=probs))
+
+
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
 @pytest.mark.parametrize("kind", ["top_label", "classwise"])
 def test_half_precision_logits(measure, half, kind, rng):
-    logits, y = torch.tensor(2 * rng.standard_normal((300, 4))).to(half), rng.integers(4, size=300)
+    torch = pytest.importorskip("torch")
+    logits, y = (
+        torch.tensor(2 * rng.standard_normal((300, 4))).to(getattr(torch, half)),
+        rng.integers(4, size=300),
+    )
     assert_same(measure(y, logits=logits, kind=kind), measure(y, logits=logits.float(), kind=kind))
 
 
-@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
 def test_the_top_label_of_half_precision_probabilities(measure, half, rng):
-    probs = torch.tensor(softmax(2 * rng.standard_normal((900, 4)), 1)).to(half)
+    torch = pytest.importorskip("torch")
+    probs = torch.tensor(softmax(2 * rng.standard_normal((900, 4)), 1)).to(getattr(torch, half))
     y = torch.tensor(rng.integers(4, size=900))
     assert_same(measure(y, probs=probs), measure(probs.argmax(1) == y, probs=probs.amax(1)))
 
 
 def test_half_precision_moves_no_prediction_on_the_smooth_grid(binary):
+    torch = pytest.importorskip("torch")
     y, probs = binary[0], torch.tensor(binary[1]).bfloat16()
     smooth = partial(pr.calibration_error, y, method="smooth")
     assert smooth(probs=probs) == smooth(probs=probs.float())

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 from sklearn.calibration import calibration_curve
 from sklearn.isotonic import IsotonicRegression
@@ -33,6 +34,25 @@ def test_binned(binary):
     curve = pr.reliability(y, probs=probs, method="binned", bins=10)
     expected = calibration_curve(y, probs, n_bins=10)
     np.testing.assert_allclose([curve.observed, curve.predicted], expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("span", [1, 0.01])
+@pytest.mark.parametrize("rows", [37, 150_000])
+def test_uniform_bins_need_no_sort(isa, dtype, rng, monkeypatch, span, rows):
+    monkeypatch.delattr("poprisk._calibration.diagram.forecasts_of")
+    probs = (span * rng.random(rows) ** 3).astype(dtype)
+    y, weights = rng.random(rows) < probs, rng.integers(3, size=rows)
+    given = np.where(weights > 0, probs, np.nan)
+    curve = pr.reliability(y, probs=given, weights=weights, method="binned", bins=256)
+    table = pd.DataFrame({"p": probs.astype(float), "y": y}).loc[np.arange(rows).repeat(weights)]
+    bins = table.groupby(np.ceil(table.p * 256))
+    ends = [curve.weight, curve.lowest, curve.highest]
+    np.testing.assert_array_equal(ends, [bins.size(), bins.p.min(), bins.p.max()])
+    np.testing.assert_allclose([curve.predicted, curve.observed], bins.mean().T, rtol=1e-12)
+    counts, edges, _ = curve.plot(Figure().add_subplot()).patches[0].get_data()
+    assert edges[-1] == (1 if span == 1 else table.p.max())
+    expected = np.histogram(table.p, edges)[0]
+    np.testing.assert_allclose(counts / counts.sum(), expected / len(table), atol=1e-4)
 
 
 def test_exact_has_a_binomial_band(binary):

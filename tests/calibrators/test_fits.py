@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize
@@ -283,11 +282,12 @@ def test_binary_predictions_in_any_form(rng, method):
 
 
 @every_method
-@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
 @pytest.mark.parametrize("make", [binary, multiclass])
 def test_half_precision_tensors(rng, method, half, make):
+    torch = pytest.importorskip("torch")
     y, logits = make(rng)
-    given = torch.tensor(logits, dtype=half, requires_grad=True)
+    given = torch.tensor(logits, dtype=getattr(torch, half), requires_grad=True)
     actual, expected = (
         pr.fit_calibrator(y, logits=z, method=method).apply(logits=z)
         for z in (given, given.double())

@@ -85,6 +85,20 @@ def test_gaussian(rng, l2, scale):
     np.testing.assert_allclose(std, np.std(y - mean), rtol=1e-9)
 
 
+@pytest.mark.parametrize("rows", [40, 30_000])
+@pytest.mark.parametrize("gap", [1, 1e-5])
+def test_weighted_least_squares_keeps_its_digits_on_nearly_collinear_columns(rng, rows, gap):
+    x = rng.normal(size=(rows, 1)) + gap * rng.normal(size=(rows, 3))
+    y, weights = x @ [1, -2, 3] + 5 + gap * rng.normal(size=rows), rng.exponential(size=rows)
+    design = np.column_stack([x, np.ones(rows)]) * np.sqrt(weights)[:, None]
+    expected, (squares,), *_ = np.linalg.lstsq(design, y * np.sqrt(weights))
+    model = pr.fit_linear(y, x=x, likelihood="gaussian", weights=weights)
+    np.testing.assert_allclose([*model.coef, model.intercept], expected, rtol=1e-9)
+    assert np.exp(model.log_var_intercept) == pytest.approx(
+        squares / weights.sum(), rel=1e-9, abs=0
+    )
+
+
 def test_heteroscedastic(rng):
     x = rng.uniform(-2, 2, 20_000)
     y = 1 + 3 * x + np.exp((0.5 + 2 * x) / 2) * rng.normal(size=len(x))

@@ -102,6 +102,14 @@ def test_an_approximate_figure_keeps_its_error():
         (["a", "b"], ["b", "b"], pr.Costs(fn=7), {"pos_label": "a"}, 3.5),
         ([-1, 1], [1, 1], pr.Costs(fp=4), {}, 2),
         ([0, 2], [1, 0], pr.Costs.from_matrix([[0, 1], [2, 3], [4, 5]]), {}, 2.5),
+        ([-1, 1, 9], [0, 0.5, np.nan], "squared_error", {"ignore_index": 9}, (1 + 0.25) / 2),
+        (
+            [[2.5, -100], [4, 6]],
+            [[0.5, np.nan], [4, 3]],
+            "half_squared_error",
+            {"ignore_index": -100, "weights": [3, 1]},
+            (3 * 4 + 0 + 9) / 5 / 2,
+        ),
         ([1, 9, 3], [0, np.nan, 0], lambda y, p: abs(y - p), {"ignore_index": 9}, 2),
     ],
 )

@@ -70,12 +70,34 @@ def tally_bins(
 
     The edges of a `grid` are not rounded to half precision.
     """
-    is_half = batch.values.itemsize == 2 and batch.kind == "probs" and not grid
-    edges = _uniform_edges(bins, batch.values.dtype) if is_half else None
-    totals, table = _core.binned_outcomes(batch, bins, edges, groups, count, detail)
+    edges = None if grid else _half_edges(batch, bins)
+    table = _pass(batch, bins, 1.0, edges, groups, count, detail, False)[0]
+    return table.reshape(count, bins, -1).transpose(2, 0, 1)
+
+
+def occupied_bins(batch: Batch, bins: int) -> tuple[BinSums, Array, Array]:
+    """The uniform bins of a binary batch that hold rows, with their lowest and highest `p`."""
+    table, ranges = _pass(batch, bins, 1.0, _half_edges(batch, bins), None, 1, True, True)
+    occupied = table[:: len(BinSums._fields)] > 0
+    lowest, highest = ranges.reshape(bins, 2)[occupied].T + 0.0  # so that -0 becomes 0
+    return BinSums(*table.reshape(bins, -1)[occupied].T), lowest, highest
+
+
+def batch_histogram(batch: Batch, bins: int, span: float) -> Array:
+    """The weight in uniform bins from 0 to `span`, which no prediction may pass."""
+    return _pass(batch, bins, span, None, None, 1, False, False)[0][::2]
+
+
+def _pass(batch: Batch, *options: Any) -> list[Array]:
+    totals, *tables = _core.binned_outcomes(batch, *options)
     if totals[0]:
         raise explain(batch, totals[0])
-    return table.reshape(count, bins, -1).transpose(2, 0, 1)
+    return tables
+
+
+def _half_edges(batch: Batch, bins: int) -> Array | None:
+    is_half = batch.values.itemsize == 2 and batch.kind == "probs"
+    return _uniform_edges(bins, batch.values.dtype) if is_half else None
 
 
 def bin_sums(forecasts: Forecasts, bins: int = 15, strategy: str = "uniform") -> BinSums:
@@ -116,9 +138,9 @@ def pooled(forecasts: Forecasts, starts: Array) -> BinSums:
     )
 
 
-def histogram(forecasts: Forecasts, edges: Array) -> Array:
-    """The weight between rising edges, which must span the predictions."""
-    starts = _starts_between(forecasts, edges)
+def histogram(forecasts: Forecasts, bins: int, span: float) -> Array:
+    """`batch_histogram` from a ranking."""
+    starts = _starts_between(forecasts, np.linspace(0, span, bins + 1))
     return _stretch_sums(forecasts.positives, starts) + _stretch_sums(forecasts.negatives, starts)
 
 

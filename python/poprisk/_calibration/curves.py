@@ -1,4 +1,4 @@
-"""The reliability curve of a ranking by each method, with its band."""
+"""The reliability curve by each method, with its band."""
 
 from typing import Any, NamedTuple
 
@@ -37,13 +37,22 @@ class BandOptions(NamedTuple):
 
 def binned_curve(forecasts: Forecasts, starts: Array, options: BandOptions | None) -> Curve:
     """One point for each stretch of steps, none of which is empty."""
-    sums = pooled(forecasts, starts)
-    band = None
-    if options is not None:
-        band = binomial_band(sums, options.level, _clustered(forecasts, starts, options))
     lowest, highest = forecasts.probs[starts[:0:-1] - 1], forecasts.probs[starts[-2::-1]]
-    predicted = sums.mean(sums.predicted).clip(lowest, highest)
-    return Curve(predicted, sums.mean(sums.observed), sums.weight, lowest, highest, band)
+    sums = pooled(forecasts, starts)
+    if options is None:
+        return curve_of_bins(sums, lowest, highest)
+    return curve_of_bins(
+        sums, lowest, highest, options.level, _clustered(forecasts, starts, options)
+    )
+
+
+def curve_of_bins(
+    sums: BinSums, lowest: Array, highest: Array, level: float | None = None, clustered: Any = None
+) -> Curve:
+    """One point for each bin, none of which is empty."""
+    band = None if level is None else binomial_band(sums, float(level), clustered)
+    predicted = (sums.predicted / sums.weight).clip(lowest, highest)
+    return Curve(predicted, sums.observed / sums.weight, sums.weight, lowest, highest, band)
 
 
 def isotonic_curve(forecasts: Forecasts, options: BandOptions | None) -> Curve:

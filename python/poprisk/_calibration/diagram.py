@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from poprisk._calibration.bands import Band
-from poprisk._calibration.bins import STRATEGIES, bin_starts, check_bins, histogram
+from poprisk._calibration.bins import (
+    STRATEGIES,
+    batch_histogram,
+    bin_starts,
+    check_bins,
+    histogram,
+    occupied_bins,
+)
 from poprisk._calibration.curves import (
     MIN_BANDWIDTH,
     BandOptions,
     Curve,
     binned_curve,
+    curve_of_bins,
     isotonic_curve,
     smooth_curve,
 )
@@ -56,7 +66,7 @@ class Reliability(Result):
     method: str
     level: float | None
     _band: Band | None
-    _histogram: tuple[Array, Array]
+    _histogram: tuple[Array, float]  # weights in uniform bins, and where those end
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """Draw the curve, the diagonal, the band and a histogram of the predictions."""
@@ -103,7 +113,7 @@ def reliability(
     >>> curve.predicted, curve.observed
     (array([0.25 , 0.625, 1.   ]), array([0. , 0.5, 1. ]))
     """
-    _check_options(method, bins, strategy, bandwidth, level, resamples)
+    bins = _check_options(method, bins, strategy, bandwidth, level, resamples)
     check_choice(kind, "kind", KINDS)
     name, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, name, predictions, weights, classes, pos_label, ignore_index, axis)
@@ -113,6 +123,10 @@ def reliability(
     batch, scale = moderated(batch)
     curves, codes = [], None
     for problem in binary_problems(batch, kind):
+        if method == "binned" and strategy == "uniform" and clusters is None:
+            curve = curve_of_bins(*occupied_bins(problem, bins), level)
+            curves.append(_table(curve, method, level, scale, partial(batch_histogram, problem)))
+            continue
         forecasts = forecasts_of(problem, ordered=ordered)
         if codes is None and clusters is not None and forecasts.rows is not None:
             present = np.zeros(batch.shape, bool)
@@ -152,12 +166,11 @@ def reliability_of(
 
     `weight_scale` is what the given weights were divided by.
     """
-    _check_options(method, bins, strategy, bandwidth, level, resamples)
     options = None if level is None else BandOptions(float(level), resamples, seed, clusters)
     steps = len(forecasts.probs)
     if not steps:
-        nothing = np.array([undefined("the reliability curve", NO_ROWS)])
-        curve = Curve(nothing, nothing, np.zeros(1), nothing, nothing, None)
+        nothing = np.empty(0)
+        curve = Curve(nothing, nothing, nothing, nothing, nothing, None)
     elif method == "isotonic":
         curve = isotonic_curve(forecasts, options)
     elif method == "smooth":
@@ -166,6 +179,19 @@ def reliability_of(
         curve = binned_curve(forecasts, np.arange(steps + 1), options)
     else:
         curve = binned_curve(forecasts, np.unique(bin_starts(forecasts, bins, strategy)), options)
+    return _table(curve, method, level, weight_scale, partial(histogram, forecasts))
+
+
+def _table(
+    curve: Curve,
+    method: str,
+    level: float | None,
+    weight_scale: float,
+    weights_up_to: Callable[[int, float], Array],
+) -> Reliability:
+    if not len(curve.weight):
+        nothing = np.array([undefined("the reliability curve", NO_ROWS)])
+        curve = Curve(nothing, nothing, np.zeros(1), nothing, nothing, None)
     if weight_scale != 1:
         check_total(float(curve.weight.max()) * weight_scale)
         curve = curve._replace(weight=curve.weight * weight_scale)
@@ -176,14 +202,13 @@ def reliability_of(
         ends = [np.interp(curve.predicted, band.probs, end) for end in (band.low, band.high)]
     else:
         ends = [band.low, band.high]
-    top = forecasts.probs[0] if steps and 0 < forecasts.probs[0] < _RARE else 1
-    edges = np.linspace(0, top, _HISTOGRAM_BINS + 1)
+    span = float(curve.highest[-1]) if 0 < curve.highest[-1] < _RARE else 1.0
     return Reliability(
         **dict(zip(Reliability._fields, map(frozen, (*curve[:5], *ends)), strict=True)),
         method=method,
         level=level,
         _band=band,
-        _histogram=(histogram(forecasts, edges), edges),
+        _histogram=(weights_up_to(_HISTOGRAM_BINS, span), span),
     )
 
 
@@ -194,12 +219,12 @@ def _check_options(
     bandwidth: float | None,
     level: float | None,
     resamples: int,
-) -> None:
+) -> int:
     check_choice(method, "method", _METHODS)
     check_choice(strategy, "strategy", STRATEGIES)
-    check_bins(bins)
     whole_number(resamples, "resamples", 2, MAX_RESAMPLES)
     if bandwidth is not None:
         real_number(bandwidth, "bandwidth", MIN_BANDWIDTH, 1)
     if level is not None and not 0 < real_number(level, "level") < 1:
         raise ValueError(f"level is {level!r}; it must lie between 0 and 1, such as 0.95")
+    return check_bins(bins)

@@ -12,9 +12,16 @@ import numpy as np
 from poprisk._calibrators import stored
 from poprisk._calibrators.columns import check_predictions, class_columns
 from poprisk._calibrators.maps import Parameters, apply_map, inside_unit_interval
-from poprisk._calibrators.rows import rows_by_code, take_rows
+from poprisk._calibrators.rows import split_rows
 from poprisk._inputs import Batch, one_of, unlabelled_batch
-from poprisk._inputs.arrays import as_numbers, check_indexes, result_dtype, row_text, widened
+from poprisk._inputs.arrays import (
+    FLOAT64,
+    as_numbers,
+    check_indexes,
+    result_dtype,
+    row_text,
+    widened,
+)
 from poprisk._inputs.groups import as_groups, named_columns
 from poprisk._inputs.labels import listing
 from poprisk._results import Result, brief
@@ -75,8 +82,8 @@ class Calibrator(Result):
         else:
             width = 1 if batch.axis is None and batch.columns is None else self.classes
             result = np.empty((math.prod(batch.shape), width), result_dtype(batch.values))
-            for maps, rows in self._split(groups, batch.shape):
-                result[rows] = self._calibrate(maps, take_rows(batch, rows))
+            for maps, rows, part in self._split(groups, batch):
+                result[rows] = self._calibrate(maps, part)
         class_axis = batch.axis if batch.columns is None else batch.columns[0]
         if class_axis is None:
             return result.reshape(shape)
@@ -105,16 +112,14 @@ class Calibrator(Result):
         from poprisk._plots.recalibration import draw_maps
 
         logits = np.linspace(-8, 8, 801)
-        curves = np.array(
-            [apply_map(self.method, one, logits, "logits") for maps in self.maps for one in maps]
-        )
-        return draw_maps(
-            ax,
-            sigmoid(logits),
-            curves if self.method == "isotonic" else sigmoid(curves),
-            "Calibrated probability",
-            self.groups if self.groups and len(self.groups) == len(curves) else (),
-        )
+        maps = [one for group in self.maps for one in group]
+
+        def curve(index: int) -> Array:
+            mapped = apply_map(self.method, maps[index], logits, "logits")
+            return mapped if self.method == "isotonic" else sigmoid(mapped)
+
+        names = self.groups if self.groups and len(self.groups) == len(maps) else ()
+        return draw_maps(ax, sigmoid(logits), curve, len(maps), "Calibrated probability", names)
 
     def __repr__(self) -> str:
         details: dict[str, object] = {"method": self.method, "classes": self.classes}
@@ -152,25 +157,25 @@ class Calibrator(Result):
         return batch, values.shape
 
     def _split(
-        self, groups: ArrayLike, shape: tuple[int, ...]
-    ) -> list[tuple[tuple[Parameters, ...], Array]]:
-        """The maps of each group that occurs, with its rows."""
+        self, groups: ArrayLike, batch: Batch
+    ) -> list[tuple[tuple[Parameters, ...], Array, Batch]]:
+        """The maps of each group that occurs, with the positions of its rows and those rows."""
         if groups is None:
             raise TypeError("this calibrator was fitted per group, so pass groups=")
         if self.group_columns and (table := named_columns(groups)) is not None:
             if absent := [name for name in self.group_columns if name not in table]:
                 raise ValueError(f"groups lacks the fitted column {absent[0]!r}")
             groups = {name: table[name] for name in self.group_columns}
-        codes, keys, _ = as_groups(groups, shape)
+        codes, keys, _ = as_groups(groups, batch.shape)
         fitted = dict(zip(self.groups or (), self.maps, strict=True))
-        parts = list(zip(keys, rows_by_code(codes, len(keys)), strict=True))
-        if unseen := [(int(rows[0]), key) for key, rows in parts if key not in fitted]:
+        parts = list(zip(keys, split_rows(batch, codes, len(keys)), strict=True))
+        if unseen := [(int(rows[0]), key) for key, (rows, _) in parts if key not in fitted]:
             row, key = min(unseen)
             raise ValueError(
-                f"groups is {key!r} at {row_text(row, shape)}, which is not a fitted group "
+                f"groups is {key!r} at {row_text(row, batch.shape)}, which is not a fitted group "
                 f"({listing(list(fitted))}); use a calibrator fitted without groups for such rows"
             )
-        return [(fitted[key], rows) for key, rows in parts]
+        return [(fitted[key], *part) for key, part in parts]
 
     def _calibrate(self, maps: tuple[Parameters, ...], batch: Batch) -> Array:
         """Probabilities as (rows, columns)."""
@@ -183,7 +188,11 @@ class Calibrator(Result):
             return softmax(values, temperature=maps[0]["temperature"]).reshape(-1, self.classes)
 
         columns = class_columns(batch).T
-        mapped = [apply_map(self.method, maps[k], x, batch.kind) for k, x in enumerate(columns)]
+        # Columns that are still to be complemented or scaled are rounded only after that.
+        each = dtype if batch.axis is None and batch.columns is None else FLOAT64
+        mapped = [
+            apply_map(self.method, maps[k], x, batch.kind, each) for k, x in enumerate(columns)
+        ]
         if batch.columns is not None:
             other = 1 - mapped[0] if self.method == "isotonic" else -mapped[0]
             mapped.insert(1 - self.positive_column, other)

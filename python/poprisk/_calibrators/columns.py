@@ -1,4 +1,4 @@
-"""Unlabelled predictions as the float64 columns that binary maps take."""
+"""Unlabelled predictions as the columns that binary maps take."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def check_predictions(batch: Batch) -> None:
 def class_columns(batch: Batch) -> Array:
     """Checked predictions as (rows, classes), each class against the rest; one column if binary."""
     if batch.axis is None:
-        return widened(one_column(batch).values).astype(FLOAT64, copy=False).reshape(-1, 1)
+        return widened(one_column(batch).values).reshape(-1, 1)
     values = np.moveaxis(widened(batch.values), batch.axis, -1)
     columns = values.astype(FLOAT64, copy=False).reshape(-1, values.shape[-1])
     if batch.kind == "probs":

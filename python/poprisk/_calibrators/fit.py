@@ -8,7 +8,8 @@ from poprisk._calibrators.calibrator import Calibrator
 from poprisk._calibrators.columns import class_columns
 from poprisk._calibrators.logistic import NoOptimumError
 from poprisk._calibrators.maps import METHODS, Parameters, fit_map
-from poprisk._calibrators.rows import rows_by_code, take_rows
+from poprisk._calibrators.rows import split_rows
+from poprisk._calibrators.stored import maps_per_group
 from poprisk._inputs import Batch, class_batch, explain, one_of
 from poprisk._inputs.arrays import check_indexes
 from poprisk._inputs.groups import as_groups
@@ -16,6 +17,8 @@ from poprisk._inputs.options import check_choice
 from poprisk._inputs.weights import moderated
 from poprisk._types import ArrayLike, Label
 from poprisk._undefined import warn_user
+
+MAX_GROUPED_MAPS = 100_000
 
 
 def fit_calibrator(
@@ -54,13 +57,20 @@ def fit_calibrator(
     kind, predictions = one_of(probs=probs, logits=logits)
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
     batch = moderated(batch)[0]
+    count = 2 if batch.axis is None else batch.values.shape[batch.axis]
     parts, keys, columns = [batch], None, None
     if groups is not None:
         check_indexes(y=y, **{kind: predictions}, weights=weights, groups=groups)
         codes, names, columns = as_groups(groups, batch.shape)
+        if (maps := len(names) * maps_per_group(method, count)) > MAX_GROUPED_MAPS:
+            raise ValueError(
+                f"groups has {len(names):,} values, which need {maps:,} maps, and the limit is "
+                f"{MAX_GROUPED_MAPS:,}; cut a continuous column into bands"
+            )
         _total_weight(batch)
-        parts = [take_rows(batch, rows) for rows in rows_by_code(codes, len(names))]
-        present = [code for code, part in enumerate(parts) if _total_weight(part)] or [0]
+        parts = [part for _, part in split_rows(batch, codes, len(names))]
+        whole = batch.weights is None and batch.ignore is None
+        present = [code for code, part in enumerate(parts) if whole or _total_weight(part)] or [0]
         parts, keys = [parts[code] for code in present], tuple(names[code] for code in present)
 
     fits = [
@@ -75,7 +85,7 @@ def fit_calibrator(
         )
     return Calibrator(
         method=method,
-        classes=2 if batch.axis is None else batch.values.shape[batch.axis],
+        classes=count,
         positive_column=1 if batch.columns is None else batch.columns[1],
         group_columns=columns,
         groups=keys,

@@ -40,8 +40,12 @@ class CalibrationLine(Result):
         from poprisk._plots.recalibration import draw_maps
 
         logits = np.linspace(-8, 8, 401)
-        rates = sigmoid(np.outer(self.slope, logits) + np.reshape(self.intercept, (-1, 1)))
-        return draw_maps(ax, sigmoid(logits), rates, "Fitted outcome rate")
+        slopes, intercepts = np.atleast_1d(self.slope, self.intercept)
+
+        def curve(index: int) -> Array:
+            return np.asarray(sigmoid(slopes[index] * logits + intercepts[index]))
+
+        return draw_maps(ax, sigmoid(logits), curve, len(slopes), "Fitted outcome rate")
 
 
 def line_of(ranking: Ranking, kind: str, effective_rows: float | None = None) -> CalibrationLine:

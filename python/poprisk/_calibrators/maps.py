@@ -11,6 +11,7 @@ from poprisk._calibrators.logistic import NoOptimumError, fit_line, minimise, re
 from poprisk._calibrators.rows import Masses, masses_of, to_logits
 from poprisk._calibrators.temperature import fit_temperature
 from poprisk._inputs import Batch
+from poprisk._inputs.arrays import FLOAT64
 from poprisk._transforms import sigmoid
 from poprisk._types import Array
 
@@ -35,12 +36,18 @@ def fit_map(method: str, batch: Batch) -> tuple[Parameters, bool]:
     return {"slope": slope, "intercept": intercept}, has_sure_misses(masses)
 
 
-def apply_map(method: str, parameters: Parameters, values: Array, kind: str) -> Array:
-    """Calibrated logits from float64 predictions; probabilities, for the isotonic method."""
+def apply_map(
+    method: str, parameters: Parameters, values: Array, kind: str, dtype: np.dtype[Any] = FLOAT64
+) -> Array:
+    """Calibrated float64 logits; for the isotonic method, probabilities of type `dtype`."""
     if method == "isotonic":
         if kind != parameters["scale"]:
-            values = to_logits(values, kind) if kind == "probs" else sigmoid(values)
-        return np.asarray(np.interp(values, parameters["knots"], parameters["rates"]))
+            values = to_logits(values, kind) if kind == "probs" else sigmoid(values.astype(FLOAT64))
+        probs = np.empty(values.shape, dtype)
+        _core.interpolate(
+            values, np.array(parameters["knots"]), np.array(parameters["rates"]), probs
+        )
+        return probs
     logits = to_logits(values, kind)
     with np.errstate(invalid="ignore", over="ignore"):
         if method == "temperature":

@@ -1,5 +1,8 @@
 """Rows as the fits read them."""
 
+from collections.abc import Callable
+from itertools import pairwise, starmap
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -39,29 +42,37 @@ def to_logits(values: Array, kind: str) -> Array:
 def take_rows(batch: Batch, rows: Array) -> Batch:
     """A flat batch of the rows at these flat positions. Messages cannot name its rows."""
     shape = batch.shape or (1,)
-    index = np.unravel_index(rows, shape)
 
     def take(array: Array) -> Array:
         if batch.axis is not None and array.ndim > len(batch.shape):
-            return np.asarray(np.moveaxis(array, batch.axis, -1).reshape(*shape, -1)[index])
+            by_row = np.moveaxis(array, batch.axis, -1).reshape(*shape, -1)
+            return np.asarray(by_row[np.unravel_index(rows, shape)])
         return np.asarray(flat_rows(array, batch.shape)[rows])
 
+    return _with_rows(batch, take)
+
+
+def split_rows(batch: Batch, codes: Array, count: int) -> list[tuple[Array, Batch]]:
+    """The flat positions that hold each code, and the batch of those rows."""
+    # NumPy sorts 16-bit keys by radix.
+    order = np.argsort(codes.astype(np.uint16) if count <= 2**16 else codes, kind="stable")
+    gathered = take_rows(batch, order)
+    ends = np.cumsum(np.bincount(codes, minlength=count)).tolist()
+    parts = starmap(slice, pairwise([0, *ends]))
+    return [(order[part], _with_rows(gathered, itemgetter(part))) for part in parts]
+
+
+def _with_rows(batch: Batch, take: Callable[[Array], Array]) -> Batch:
     truth, weights, complement = (
         None if array is None else take(array)
         for array in (batch.truth, batch.weights, batch.complement)
     )
+    values = take(batch.values)
     return batch._replace(
         truth=truth,
-        values=take(batch.values),
+        values=values,
         axis=None if batch.axis is None else 1,
         weights=weights,
         complement=complement,
-        shape=rows.shape,
+        shape=values.shape[:1],
     )
-
-
-def rows_by_code(codes: Array, count: int) -> list[Array]:
-    """The positions that hold each code."""
-    # NumPy sorts 16-bit keys by radix.
-    order = np.argsort(codes.astype(np.uint16) if count <= 2**16 else codes, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(codes, minlength=count))[:-1])

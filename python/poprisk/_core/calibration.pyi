@@ -5,12 +5,14 @@ from poprisk._types import Array
 def binned_outcomes(
     batch: Batch,
     bins: int,
+    span: float,
     edges: Array | None,
     groups: Array | None,
     group_count: int,
     detail: bool,
+    with_ranges: bool,
     /,
-) -> tuple[Totals, Array]: ...
+) -> tuple[Totals, *tuple[Array, ...]]: ...
 def top_outcomes(
     batch: Batch, as_logits: bool, confidence: Array, outcomes: Array, /
 ) -> Totals: ...

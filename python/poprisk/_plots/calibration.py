@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain, thinned
+from poprisk._plots.style import (
+    COLOURS,
+    GREY,
+    MOST_CURVES,
+    Array,
+    Axes,
+    new_axes,
+    note_left_out,
+    plain,
+    thinned,
+)
 
 _CURVE, _REFERENCE = "curve", "reference"  # ids that let several results share the axes
 _HISTOGRAM_HEIGHT = 0.12
@@ -18,14 +28,14 @@ def draw_reliability(
     points: bool,
     band: tuple[Array, Array, Array] | None,
     level: float | None,
-    histogram: tuple[Array, Array],
+    histogram: tuple[Array, float],
     label: str | None,
 ) -> Axes:
     """A curve, or separate `points` with a bar of the band each, over a histogram."""
     ax = _with_diagonal(ax, "Predicted probability", "Observed rate")
     first = not _count(ax, _CURVE)
-    counts, edges = histogram
-    width = height = edges[-1]
+    counts, width = histogram
+    edges, height = np.linspace(0, width, len(counts) + 1), width
     if width < 1:  # rare events; the rates of the last few rows may leave the picture
         bulk = edges[np.searchsorted(counts.cumsum(), _BULK * counts.sum())]
         width = min(width, 1.2 * predicted[-1])
@@ -45,7 +55,7 @@ def draw_reliability(
             counts * (_HISTOGRAM_HEIGHT * height / counts.max()),
             edges,
             fill=True,
-            color=colour if label or not first else GREY,
+            color=GREY if label is None and first else colour,
             alpha=0.3,
             label="Where predictions lie" if first else None,
         )
@@ -57,7 +67,7 @@ def draw_reliability(
         marker="o" if markers else "",
         markersize=4,
         linewidth=1 if points else 1.8,
-        label=plain(label or "Observed"),
+        label=_name(label),
         gid=_CURVE,
     )
     ax.legend(loc="upper left", frameon=False, fontsize="small")
@@ -68,7 +78,7 @@ def draw_coverage(ax: Axes | None, levels: Array, coverage: Array, label: str | 
     """One curve per row of `coverage`."""
     ax = _with_diagonal(ax, "Level of the central interval", "Share of outcomes inside")
     _show_corner(ax, 1, 1, grow=False)
-    for row, name in zip(coverage, _names(len(coverage), label), strict=True):
+    for row, name in _named_outputs(ax, coverage, label):
         ax.plot(levels, row, color=_next_colour(ax), label=name, gid=_CURVE)
     ax.legend(loc="upper left", frameon=False, fontsize="small")
     return ax
@@ -80,7 +90,7 @@ def draw_pit(ax: Axes | None, shares: Array, label: str | None) -> Axes:
     _reference(ax, (1, 1))
     bins = shares.shape[1]
     edges = np.linspace(0, 1, bins + 1).repeat(2)[1:-1]
-    for row, name in zip(shares, _names(len(shares), label), strict=True):
+    for row, name in _named_outputs(ax, shares, label):
         ax.plot(edges, bins * row.repeat(2), color=_next_colour(ax), label=name, gid=_CURVE)
     ax.set_ylim(bottom=0, auto=True)
     ax.update_datalim([(0, 0)])
@@ -115,10 +125,16 @@ def _next_colour(ax: Axes) -> str:
     return COLOURS[_count(ax, _CURVE) % len(COLOURS)]
 
 
-def _names(count: int, label: str | None) -> list[str | None]:
-    """Legend entries, unless there are more curves than colours."""
-    if count == 1:
-        return [plain(label or "Observed")]
-    if count > len(COLOURS):
-        return [None] * count
-    return [plain(f"{label}, output {k}" if label else f"Output {k}") for k in range(count)]
+def _name(label: str | None) -> str:
+    return plain("Observed" if label is None else label)
+
+
+def _named_outputs(ax: Axes, rows: Array, label: str | None) -> list[tuple[Array, str | None]]:
+    """The rows to draw, with legend entries unless there are more of them than colours."""
+    if len(rows) == 1:
+        return [(rows[0], _name(label))]
+    if len(rows) > len(COLOURS):
+        note_left_out(ax, len(rows), "outputs")
+        return [(row, None) for row in rows[:MOST_CURVES]]
+    prefix = "Output" if label is None else f"{label}, output"
+    return [(row, plain(f"{prefix} {k}")) for k, row in enumerate(rows)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poprisk._plots.style import Array, Axes, new_axes, plain
+from poprisk._plots.style import Array, Axes, new_axes, shortened
 
 _MOST_WRITTEN = 12  # rows or columns whose cells still have room for a number
 _MOST_NAMED = 30
@@ -47,8 +47,4 @@ def draw_matrix(
 
 def _ticks(labels: Sequence[object]) -> tuple[range, list[str]]:
     positions = range(0, len(labels), 1 if len(labels) <= _MOST_NAMED else len(labels) // 10)
-    names = (str(labels[position]) for position in positions)
-    return positions, [
-        plain(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
-        for name in names
-    ]
+    return positions, [shortened(labels[position], _LONGEST_NAME) for position in positions]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain
+from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain, shortened
 
 _MOST_LINES = 60
 _LONGEST_NAME = 24
@@ -28,7 +28,7 @@ def draw_forest(
         ax.axvline(reference, color=GREY, linestyle="--", linewidth=1)
     ax.hlines(lines, lows[:count], highs[:count], COLOURS[0], linewidth=2)
     ax.plot(values[:count], lines, "o", color=COLOURS[0], markersize=5)
-    ax.set_yticks(lines, [plain(_shortened(name)) for name in names[:count]])
+    ax.set_yticks(lines, [shortened(name, _LONGEST_NAME) for name in names[:count]])
     ax.set_ylim(count - 0.4, -0.6)
     ax.tick_params(axis="y", length=0, labelsize="x-small" if count > 15 else None)
     ax.locator_params(axis="x", nbins=5)
@@ -40,7 +40,3 @@ def draw_histogram(ax: Axes | None, shares: Array, xlabel: str, ylabel: str) -> 
     ax = new_axes(ax, xlabel, ylabel)
     ax.stairs(*np.histogram(shares, 20, (0, 1)), fill=True, color=COLOURS[0])
     return ax
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 11]}...{name[-8:]}"

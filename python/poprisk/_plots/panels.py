@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Mapping
 
-from poprisk._plots.style import Axes, plain
+from poprisk._plots.style import Axes, check_axes, plain
 
 # isort: split
 from matplotlib import rc_context
@@ -28,6 +28,7 @@ def draw_panels(
         figure.suptitle(plain(title), fontweight="bold")
         grid = figure.add_gridspec(rows, columns)
     else:
+        check_axes(ax)
         if (place := ax.get_subplotspec()) is None:
             raise ValueError("ax must be a subplot, so that the panels can take its place")
         figure, grid = ax.figure, place.subgridspec(rows, columns)  # type: ignore[assignment]

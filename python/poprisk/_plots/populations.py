@@ -5,7 +5,16 @@ from itertools import cycle
 
 import numpy as np
 
-from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain
+from poprisk._plots.style import (
+    COLOURS,
+    GREY,
+    MOST_CURVES,
+    Array,
+    Axes,
+    new_axes,
+    note_left_out,
+    plain,
+)
 
 _WIDE = (6, 3.8)
 _MOST_IN_LEGEND = 12
@@ -65,7 +74,9 @@ def draw_conditional(
     ax: Axes | None, x: Array, curves: Array, classes: Sequence[object] | None, name: object
 ) -> Axes:
     ax = new_axes(ax, plain(name), _conditional_name(classes), _WIDE)
-    for curve, label, colour in zip(curves.T, classes or [""], cycle(COLOURS), strict=False):
+    note_left_out(ax, curves.shape[1], "classes")
+    shown = curves.T[:MOST_CURVES]
+    for curve, label, colour in zip(shown, classes or [""], cycle(COLOURS), strict=False):
         ax.plot(x, curve, ".", color=colour, label=plain(label), rasterized=len(x) > 5000)
     if classes is not None:
         ax.set_ylim(-0.03, 1.03)
@@ -77,7 +88,8 @@ def draw_categories(
 ) -> Axes:
     ax = new_axes(ax, _conditional_name(classes), "", (6.5, 1.5 + 0.22 * len(ticks)))
     rows, starts = np.arange(len(ticks)), curves.cumsum(1) - curves
-    for i, (label, colour) in enumerate(zip(classes or [""], cycle(COLOURS), strict=False)):
+    note_left_out(ax, curves.shape[1], "classes")
+    for i, label, colour in zip(range(MOST_CURVES), classes or [""], cycle(COLOURS), strict=False):
         ax.barh(rows, curves[:, i], left=starts[:, i], color=colour, label=plain(label))
     ax.set_yticks(rows, [plain(tick) for tick in ticks])
     ax.set_ylim(len(ticks) - 0.5, -0.5)

@@ -1,21 +1,37 @@
 """Pictures of fitted calibration curves and of calibration by group."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain
+from poprisk._plots.style import (
+    COLOURS,
+    GREY,
+    MOST_CURVES,
+    Array,
+    Axes,
+    new_axes,
+    note_left_out,
+    shortened,
+)
 
 _LONGEST_NAME = 40
 
 
 def draw_maps(
-    ax: Axes | None, probs: Array, curves: Array, ylabel: str, names: Sequence[object] = ()
+    ax: Axes | None,
+    probs: Array,
+    curve: Callable[[int], Array],
+    count: int,
+    ylabel: str,
+    names: Sequence[object] = (),
 ) -> Axes:
-    """One curve per row of `curves`, against the diagonal. A few named ones get a legend."""
+    """`curve(0)` to `curve(count - 1)`, against the diagonal. A few named ones get a legend."""
     ax = new_axes(ax, "Predicted probability", ylabel)
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
-    few = len(curves) <= len(COLOURS)
+    note_left_out(ax, count, "curves")
+    curves = np.array([curve(k) for k in range(min(count, MOST_CURVES))])
+    few = count <= len(COLOURS)
     lines = ax.plot(probs, curves.T, color=COLOURS[0], linewidth=1.8 if few else 0.6)
     if few:
         for line, colour in zip(lines, COLOURS, strict=False):
@@ -44,4 +60,4 @@ def draw_groups(
 
 def _short(name: object) -> str:
     text = ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-    return plain(text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…")
+    return shortened(text, _LONGEST_NAME)

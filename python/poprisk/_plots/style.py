@@ -9,13 +9,26 @@ try:
 except ImportError as error:
     raise ImportError("plots need Matplotlib: install poprisk with its [plot] extra") from error
 
-__all__ = ["COLOURS", "GREY", "Array", "Axes", "new_axes", "plain", "thinned"]
+__all__ = [
+    "COLOURS",
+    "GREY",
+    "MOST_CURVES",
+    "Array",
+    "Axes",
+    "check_axes",
+    "new_axes",
+    "note_left_out",
+    "plain",
+    "shortened",
+    "thinned",
+]
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 # The Okabe-Ito colours, which stay apart under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
 GREY = "#767676"
+MOST_CURVES = 100  # more would only fill the picture, slowly
 
 
 def new_axes(
@@ -26,10 +39,31 @@ def new_axes(
         import matplotlib.pyplot as plt
 
         ax = plt.subplots(figsize=size, layout="constrained")[1]
+    check_axes(ax)
     ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#E6E6E6", linewidth=0.6)
     return ax
+
+
+def check_axes(ax: object) -> None:
+    if not isinstance(ax, Axes):
+        raise TypeError(
+            f"ax must be one Matplotlib Axes or None, not {type(ax).__name__}; "
+            "pass the other options of a plot by keyword"
+        )
+
+
+def note_left_out(ax: Axes, count: int, what: str) -> None:
+    """Say so if only the first `MOST_CURVES` of `count` are drawn."""
+    if count > MOST_CURVES:
+        ax.set_title(f"The first {MOST_CURVES} of {count:,} {what}", loc="right", fontsize="small")
+
+
+def shortened(name: object, longest: int) -> str:
+    """Plain text that keeps both ends of a name, since either may be what tells names apart."""
+    text = str(name)
+    return plain(text if len(text) <= longest else f"{text[: longest - 9]}…{text[-8:]}")
 
 
 def plain(text: object) -> str:

@@ -6,15 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_array, check_indexes, widened
+from poprisk._inputs.arrays import as_array, as_numbers, check_indexes, widened
+from poprisk._inputs.batch import per_row
+from poprisk._inputs.groups import flat_rows
 from poprisk._inputs.labels import listing
+from poprisk._inputs.options import check_choice, real_number
 from poprisk._losses import accuracy, brier_score, cross_entropy, gaussian_nll, squared_error
 from poprisk._populations.custom_loss import LossLike, losses_of, rows_of
-from poprisk._populations.losses import named_loss
+from poprisk._populations.losses import LOSS_NAMES
 from poprisk._populations.outcomes import Rows, class_codes, plain_binary, present_rows
 from poprisk._populations.predictions import positions_among
 from poprisk._thresholds.costs import Costs
 from poprisk._types import Array, ArrayLike, Label
+
+_SQUARED = {"squared_error": 1.0, "half_squared_error": 0.5}
 
 
 def empirical_risk(
@@ -36,6 +41,11 @@ def empirical_risk(
     >>> pr.empirical_risk([0, 1, 1, 0], [0, 0, 1, 1], pr.Costs(fp=1, fn=5))
     1.5
     """
+    if isinstance(loss, str) and loss in _SQUARED and classes is pos_label is None:
+        if ignore_index is not None:
+            check_indexes(y=y, predictions=predictions, weights=weights)
+            weights = _without_ignored(y, weights, ignore_index)
+        return _SQUARED[loss] * float(squared_error(y, mean=predictions, weights=weights))
     if callable(loss) or isinstance(loss, Costs):
         check_indexes(y=y, predictions=predictions, weights=weights)
         rows = present_rows(y, weights, ignore_index)
@@ -45,7 +55,7 @@ def empirical_risk(
         if isinstance(loss, Costs):
             return _mean(_costs(rows, given, loss, classes, pos_label), rows)
         return _mean(losses_of(loss, widened(as_array(y, "y")).reshape(count)[kept], given), rows)
-    named_loss(loss)
+    check_choice(loss, "loss", LOSS_NAMES)
     options: dict[str, Any] = {
         "weights": weights,
         "classes": classes,
@@ -64,10 +74,16 @@ def empirical_risk(
         if ignore_index is not None:
             raise TypeError("ignore_index= is for labels; give those rows weight 0")
         return float(gaussian_nll(y, mean=predictions[0], std=predictions[1], weights=weights))
-    factor = 1 if loss == "squared_error" else 0.5
-    if classes is None and pos_label is None and ignore_index is None:
-        return float(factor * squared_error(y, mean=predictions, weights=weights))
-    return float(factor * brier_score(y, probs=predictions, **options))
+    return float(_SQUARED[loss] * brier_score(y, probs=predictions, **options))
+
+
+def _without_ignored(y: ArrayLike, weights: ArrayLike, ignore_index: Label) -> Array:
+    """Weights that are 0 where a real-valued y is `ignore_index`."""
+    present = widened(as_numbers(y, "y")) != real_number(ignore_index, "ignore_index")
+    if weights is None:
+        return np.asarray(present)
+    given = per_row(widened(as_numbers(weights, "weights")), "weights", present.shape)
+    return np.where(present, flat_rows(given, present.shape).reshape(present.shape), 0)
 
 
 def _as_predictions(predictions: Any, count: int) -> Any:

@@ -10,8 +10,9 @@ import numpy as np
 from poprisk._inputs.arrays import check_indexes
 from poprisk._inputs.groups import group_sums
 from poprisk._inputs.options import check_choice, real_number
+from poprisk._populations.least_squares import least_squares
 from poprisk._populations.linear import LinearModel, as_design, require_finite
-from poprisk._populations.objectives import Bernoulli, Categorical, Gaussian, Heteroscedastic
+from poprisk._populations.objectives import Bernoulli, Categorical, Heteroscedastic
 from poprisk._populations.outcomes import Rows, class_codes, present_rows, real_values
 from poprisk._populations.solver import NoOptimumError, NotFiniteError, solve
 from poprisk._results import frozen
@@ -81,7 +82,7 @@ def _origin(x: Array, outputs: int) -> tuple[Array, Array]:
             f"{x.shape[1]:,} columns and {outputs:,} outputs are too many: outputs times the "
             f"square of the columns may be at most {MAX_CURVATURE_VALUES:,}"
         )
-    sample = x[:: len(x) // 512 + 1].astype(np.float64)
+    sample = x[:: len(x) // 512 + 1].astype(np.float64, order="F")
     centre = np.where(np.abs(sample.mean(0)) > 10 * sample.std(0), sample[0], 0)
     return centre, np.zeros((x.shape[1] + 1, outputs))
 
@@ -128,17 +129,11 @@ def _fit_reals(x: Array, rows: Rows, likelihood: str, l2: float) -> dict[str, An
     offset = np.average(y, weights=weights)
     y -= offset
     centre, start = _origin(x, 1)
-    scale = float(np.average(y * y, weights=weights)) or 1.0
-    if not math.isfinite(scale):
-        raise NotFiniteError
-    objective = Gaussian(x, y, weights, centre, l2 / scale, 1, scale)
-    found = solve(objective, start)
-    residuals = np.concatenate([y[part] - z[:, 0] for part, _, z in objective.blocks(found)])
-    var = np.average(residuals**2, weights=weights)
+    found, var = least_squares(x, y, weights, centre, l2)
     found = np.column_stack([found, start])
     found[-1, 1] = np.log(var)
     if likelihood == "heteroscedastic":
-        if var <= 1e-24 * scale:
+        if var <= 1e-24 * np.average(y * y, weights=weights):
             raise NoOptimumError("y is linear in x without noise, so its variance has no fit")
         try:
             found = solve(Heteroscedastic(x, y, weights, centre, l2, 2), found)

@@ -167,13 +167,14 @@ _OTHERS = {
     "half_squared_error": SquaredError(0.5),
     "gaussian_nll": GaussianNll(),
 }
+LOSS_NAMES = (*_OTHERS, *_SCORING_RULES)
 
 
 def named_loss(loss: str | Costs, output: str = "probs") -> Loss:
     """`output` is what predictors return under a scoring rule."""
     check_choice(output, "output", ("probs", "logits"))
     if not isinstance(loss, Costs):
-        check_choice(loss, "loss", (*_OTHERS, *_SCORING_RULES))
+        check_choice(loss, "loss", LOSS_NAMES)
         if loss in _SCORING_RULES:
             return _SCORING_RULES[loss](output)
     if output != "probs":

@@ -23,6 +23,11 @@ _UNTHREADED_PRODUCT = 2**18
 _LOG_VAR_LIMIT = 600  # keeps a wild trial step finite
 
 
+def rows_per_product(size: int) -> int:
+    """How many rows of this many columns to multiply by their own transpose at once."""
+    return _UNTHREADED_PRODUCT // size**2 if size <= 32 else 2048
+
+
 @dataclass(frozen=True)
 class Objective:
     x: Array
@@ -82,8 +87,7 @@ class Objective:
         """One matrix per output. How the outputs interact is left to the optimiser."""
         size = len(parameters)
         hessians = np.zeros((self.outputs, size, size))
-        rows = _UNTHREADED_PRODUCT // size**2 if size <= 32 else 2048
-        for part, x, z in self.blocks(parameters, rows):
+        for part, x, z in self.blocks(parameters, rows_per_product(size)):
             curvature = self._curvature(z)
             if self.weights is not None:
                 curvature = curvature * self.weights[part, None]
@@ -127,20 +131,6 @@ class Categorical(Objective):
     def _curvature(self, z: Array) -> Array:
         probs = softmax(z)
         return np.asarray(probs * (1 - probs))
-
-
-@dataclass(frozen=True)
-class Gaussian(Objective):
-    var: float = 1.0  # any value gives the same mean; this one sets the scale of the tolerance
-
-    def _loss(self, y: Array, z: Array, weights: Array | None) -> tuple[float, Array]:
-        loss, slopes, _ = gaussian_nll_grad(
-            y, mean=z[:, 0], var=self.var, weights=weights, reduction="sum"
-        )
-        return loss, slopes[:, None]
-
-    def _curvature(self, z: Array) -> Array:
-        return np.full(z.shape, 1 / self.var)
 
 
 class Heteroscedastic(Objective):

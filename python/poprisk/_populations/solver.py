@@ -32,6 +32,17 @@ class Whitening(NamedTuple):
     roots: Array  # for each output, R with R @ R.T the pseudo-inverse of its Hessian
     rank: int
 
+    @classmethod
+    def of(cls, hessians: Array) -> Whitening:
+        if not np.isfinite(hessians).all():
+            raise NotFiniteError
+        sizes = np.sqrt(hessians.diagonal(0, 1, 2))
+        scales = (sizes > 0) / np.where(sizes > 0, sizes, 1)
+        values, vectors = np.linalg.eigh(hessians * scales[:, :, None] * scales[:, None, :])
+        curved = values > _FLAT * values[:, -1:]
+        inverse_roots = curved / np.sqrt(np.where(curved, values, 1))
+        return cls(scales[:, :, None] * vectors * inverse_roots[:, None, :], int(curved.sum()))
+
     def of_gradient(self, gradient: Array) -> Array:
         return np.asarray(np.einsum("kij,ik->kj", self.roots, gradient).ravel())
 
@@ -39,18 +50,6 @@ class Whitening(NamedTuple):
         return np.asarray(
             np.einsum("kij,kj->ik", self.roots, coordinates.reshape(self.roots.shape[:2]))
         )
-
-
-def _whitening(objective: Objective, parameters: Array) -> Whitening:
-    hessians = objective.hessians(parameters)
-    if not np.isfinite(hessians).all():
-        raise NotFiniteError
-    sizes = np.sqrt(hessians.diagonal(0, 1, 2))
-    scales = (sizes > 0) / np.where(sizes > 0, sizes, 1)
-    values, vectors = np.linalg.eigh(hessians * scales[:, :, None] * scales[:, None, :])
-    curved = values > _FLAT * values[:, -1:]
-    inverse_roots = curved / np.sqrt(np.where(curved, values, 1))
-    return Whitening(scales[:, :, None] * vectors * inverse_roots[:, None, :], int(curved.sum()))
 
 
 def _descend(
@@ -95,7 +94,7 @@ def _separates(objective: Objective, direction: Array, slack: float) -> bool | N
 def _settles(objective: Objective, parameters: Array, rank: int) -> bool:
     """Newton steps shrink at an optimum. On the way to infinity they stay near one logit."""
     for _ in range(2):
-        whitening = _whitening(objective, parameters)
+        whitening = Whitening.of(objective.hessians(parameters))
         step = -whitening.step(whitening.of_gradient(objective(parameters)[1]))
         parameters = parameters + step
     return whitening.rank >= rank and _separates(objective, step, 0) is None
@@ -109,7 +108,7 @@ def _solve_in_rounds(objective: Objective, parameters: Array) -> tuple[Array, Wh
     )
     rank = 0
     for _ in range(_MAX_ROUNDS):
-        whitening = _whitening(objective, parameters)
+        whitening = Whitening.of(objective.hessians(parameters))
         start, rank = parameters, max(rank, whitening.rank)
         parameters, before, after = _descend(objective, start, whitening)
         if may_diverge:
