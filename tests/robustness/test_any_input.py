@@ -8,24 +8,12 @@ from hypothesis import strategies as st
 
 from robustness.calls import CALLS, ROWS
 from robustness.contract import assert_same, examples, outcome
-from robustness.oddities import DAMAGE, ENTRIES, HOLDERS, VALUES, with_entry
+from robustness.draws import by_row, damaged, draw_call, one
+from robustness.oddities import ENTRIES, HOLDERS, VALUES, with_entry
 
 WEIGHTED = [name for name, call in CALLS.items() if "weights" in call.parameters]
 TRANSFORMS = ("softmax", "log_softmax", "logsumexp", "sigmoid")
 KEYS = ("groups", "clusters")
-
-
-def one(data, choices):
-    return data.draw(st.sampled_from(list(choices)))
-
-
-def draw_call(data, name):
-    call = CALLS[name]
-    return call, call.arguments(one(data, call.problems), data.draw(st.integers(0, 20)))
-
-
-def by_row(arguments):
-    return [name for name, value in arguments.items() if np.shape(value)[:1] == (ROWS,)]
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -47,13 +35,7 @@ def test_how_data_is_held_changes_nothing(name, data):
 @given(st.data())
 def test_damaged_arrays_give_a_value_or_a_clear_error(name, data):
     call, arguments = draw_call(data, name)
-    damage = one(data, [*DAMAGE, "an entry"])
-    for key in data.draw(st.sets(st.sampled_from(by_row(arguments)), min_size=1)):
-        if damage in DAMAGE:
-            arguments[key] = DAMAGE[damage](arguments[key])
-        else:
-            arguments[key] = with_entry(arguments[key], one(data, range(ROWS)), one(data, ENTRIES))
-    assert outcome(call.function, **arguments) is not None
+    assert outcome(call.function, **damaged(data, arguments)) is not None
 
 
 @pytest.mark.parametrize("name", CALLS)

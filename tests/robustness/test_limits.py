@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import norm
 
 import poprisk as pr
+from poprisk.sklearn import confusion_matrix
 from robustness.contract import outcome
 
 HUGE, MANY = 2**40, 30_000
@@ -28,6 +29,14 @@ REFUSED = {
     "outputs": lambda: pr.gaussian_calibration(WIDE, mean=WIDE, std=1),
     "groups": lambda: pr.evaluate(Y, probs=P, groups=P),
     "groups of a stream": lambda: pr.Accumulator().update(Y, probs=P, groups=P),
+    "groups of a calibrator": lambda: pr.fit_calibrator(
+        Y, logits=np.zeros((MANY, 4)), method="isotonic", groups=P
+    ),
+    "labels in scikit-learn's matrix": lambda: confusion_matrix(np.arange(MANY), np.arange(MANY)),
+    "columns of a fit": lambda: pr.fit_linear([0, 1], x=WIDE, likelihood="gaussian"),
+    "classes of a mixture": lambda: pr.MixturePopulation([norm()] * 101, np.ones(101) / 101),
+    "a sample of a mixture": lambda: pr.MixturePopulation([norm(0), norm(1)], 0.5).sample(HUGE),
+    "bins of a population": lambda: pr.DiscretePopulation(P, Y).reliability(np.sqrt, bins=HUGE),
     "resamples": lambda: pr.estimate("roc_auc", Y, P, method="bootstrap", resamples=HUGE),
     "resamples of a band": lambda: pr.reliability(Y, probs=P, resamples=HUGE),
     "resamples of a comparison": lambda: pr.compare("roc_auc", Y, {"a": P, "b": P}, resamples=HUGE),
