@@ -1,5 +1,6 @@
 #include "kernels/resampling.hpp"
 
+#include <algorithm>
 #include <tuple>
 #include <vector>
 
@@ -49,6 +50,53 @@ py::object moments(const py::list& columns, py::handle weights) {
     return result.object;
 }
 
+py::tuple placement_squares(const py::list& columns, double positives, double negatives,
+                            double auc) {
+    const Shape shape(columns[0]);
+    PlacementSquares job{shape.rows().count, {}, positives, negatives, auc};
+    for (int k = 0; k < 4; ++k) job.columns[k] = shape.input(columns[k]);
+    const auto sums = launch(job, job.steps);
+    return py::make_tuple(sums[0], sums[1]);
+}
+
+py::object row_slopes(py::handle order, py::handle starts, py::handle of_positive,
+                      py::handle of_negative, py::handle outcomes) {
+    const Index rows = PyArray_SIZE(as_array(order));
+    const Index steps = PyArray_SIZE(as_array(of_positive));
+    const bool hard = PyArray_TYPE(as_array(outcomes)) == NPY_BOOL;
+    const NewArray slopes(rows, NPY_DOUBLE);
+    const RowSlopes job{.steps = steps,
+                        .order = contiguous<Index>(order, NPY_INTP, rows),
+                        .starts = contiguous<Index>(starts, NPY_INTP, steps + 1),
+                        .of_positive = contiguous<double>(of_positive, NPY_DOUBLE, steps),
+                        .of_negative = contiguous<double>(of_negative, NPY_DOUBLE, steps),
+                        .labels = hard ? contiguous<bool>(outcomes, NPY_BOOL, rows) : nullptr,
+                        .outcomes = hard ? nullptr : contiguous<double>(outcomes, NPY_DOUBLE, rows),
+                        .slopes = slopes.data<double>()};
+    const auto is_row = [=](Index row) { return row >= 0 && row < rows; };
+    if (job.starts[0] != 0 || job.starts[steps] != rows ||
+        !std::is_sorted(job.starts, job.starts + steps + 1) ||
+        !std::all_of(job.order, job.order + rows, is_row)) {
+        throw py::value_error("expected the order and starts of a ranking of these rows");
+    }
+    launch(job, rows);
+    return slopes.object;
+}
+
+py::object unit_sums(py::handle values, py::handle weights, py::handle units, Index count) {
+    const Shape shape(values);
+    const Index rows = shape.rows().count;
+    const NewArray sums(count, NPY_DOUBLE, true);
+    const UnitSums job{rows,
+                       shape.input(values),
+                       shape.input(weights),
+                       contiguous<std::int32_t>(units, NPY_INT32, rows),
+                       count,
+                       sums.data<double>()};
+    if (!launch(job, rows)) throw py::value_error("a unit is out of range");
+    return sums.object;
+}
+
 py::object resampled_counts(const Blocks& blocks, Index units) {
     const Resamples resamples = resamples_of(blocks, units);
     const Index size = resamples.blocks * Resamples::kBlock * units;
@@ -88,6 +136,9 @@ py::object resampled_area(const Blocks& blocks, py::handle units, py::handle pos
 void register_resampling(py::module_& module) {
     module.attr("RESAMPLE_BLOCK") = Resamples::kBlock;
     module.def("moments", &moments);
+    module.def("placement_squares", &placement_squares);
+    module.def("row_slopes", &row_slopes);
+    module.def("unit_sums", &unit_sums);
     module.def("resampled_counts", &resampled_counts);
     module.def("resampled_sums", &resampled_sums);
     module.def("resampled_area", &resampled_area);

@@ -1,6 +1,7 @@
-// The jobs behind standard errors: second moments, and the Poisson bootstrap.
+// The jobs behind standard errors: second moments, influences, and the Poisson bootstrap.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -15,6 +16,40 @@ struct Moments {
     std::span<const View> columns;
     View weights;
     double* moments = nullptr;  // (1 + columns) x columns, zeroed
+};
+
+// DeLong's variance by class: each step's squared weight times the square of the AUC's slope there.
+struct PlacementSquares {
+    using Result = std::array<double, 2>;
+    Index steps = 0;
+    std::array<View, 4> columns;  // positive and negative weight, then their squares
+    double positives = 0;
+    double negatives = 0;
+    double auc = 0;
+};
+
+// Gives each row the slope of its step and outcome.
+struct RowSlopes {
+    using Result = void;
+    Index steps = 0;
+    const Index* order = nullptr;
+    const Index* starts = nullptr;
+    const double* of_positive = nullptr;
+    const double* of_negative = nullptr;
+    const bool* labels = nullptr;  // or else the outcomes
+    const double* outcomes = nullptr;
+    double* slopes = nullptr;
+};
+
+// The sum of weight times value in each unit.
+struct UnitSums {
+    using Result = bool;  // whether every unit was in range
+    Index rows = 0;
+    View values;
+    View weights;
+    const std::int32_t* units = nullptr;
+    Index unit_count = 0;
+    double* sums = nullptr;  // zeroed
 };
 
 // A resample counts each unit (a row or a cluster) a Poisson(1) number of times. That number is a

@@ -15,42 +15,37 @@ struct CheckedOutcomes {
     View outcomes;
 };
 
-struct Placement {
+// Merges rankings, and returns the number of steps. The columns are the descending scores, then
+// `masses` that add where scores tie, then perhaps the highest score of each step.
+struct MergeRuns {
+    using Result = Index;
+
+    struct Run {
+        Index steps = 0;
+        std::vector<View> columns;
+    };
+    std::vector<Run> runs;
+    Index masses = 0;
+    bool counts = false;        // whether the merged masses are int64; all else is double
+    std::vector<void*> merged;  // each with room for the steps of all runs
+};
+
+struct Binned {
     Index bins = 0;
     int level = 0;
 };
 
-// Gives each step of two rankings its bin in their merge. At level 0 a bin is one score; each
+// Joins the steps of a merged ranking into bins, in place. At level 0 a bin is one score; each
 // higher level joins some bins of the one below. The result has the lowest level, from `level` up,
 // that leaves at most `capacity` bins. That depends on the set of scores alone, not on their order.
-struct PlaceSteps {
-    using Result = Placement;
-    const double* scores = nullptr;  // descending in [0, split) and in [split, steps)
-    Index split = 0;
+struct BinSteps {
+    using Result = Binned;
     Index steps = 0;
+    std::vector<void*> columns;  // as merged, with the highest scores
+    bool counts = false;
     bool logits = false;
     int level = 0;
     Index capacity = 0;
-    Index* bins = nullptr;
-};
-
-enum class Combination : std::uint8_t { sum, least, greatest, count };
-
-// Combines the values of the steps in each bin: int64 for `count`, otherwise double.
-struct CombineSteps {
-    using Result = bool;  // whether every step's bin was in range
-
-    struct Column {
-        Combination how;
-        const void* first;   // of steps [0, split)
-        const void* second;  // of the others
-        Index split;
-        void* combined;
-    };
-    const Index* bins = nullptr;
-    Index steps = 0;
-    Index bin_count = 0;
-    std::vector<Column> columns;
 };
 
 }  // namespace poprisk

@@ -15,6 +15,7 @@ from dask.delayed import Delayed, delayed
 from poprisk._inputs import one_of
 from poprisk._runtime import single_threaded
 from poprisk._streaming import Accumulator, ranges
+from poprisk._streaming.label_pairs import joined
 from poprisk._streaming.partitions import partitions_of
 from poprisk._thresholds.areas import checked_auc
 from poprisk._types import ArrayLike, Label
@@ -98,10 +99,11 @@ def roc_auc(
     """
     kind, predictions = one_of(scores=scores, probs=probs, logits=logits)
     options = {"classes": classes, "pos_label": pos_label, "ignore_index": ignore_index}
-    runs = _per_partition(
+    ranked = _per_partition(
         partial(ranges.run_of, kind, axis=axis, **options),
         partitions_of({"y": y, kind: predictions, "weights": weights}, axis),
     )
+    runs, labels = [each[0] for each in ranked], _task(joined)(*(each[1] for each in ranked))
     most = math.isqrt(_EXCHANGES_PER_PARTITION * len(runs))
     if len(runs) > most:
         runs = _in_batches(ranges.pooled, runs, math.ceil(len(runs) / most))
@@ -109,7 +111,7 @@ def roc_auc(
     cuts = _task(ranges.cuts_between)([_task(ranges.sample_of)(run, count) for run in runs], count)
     shares = [_task(ranges.split)(run, cuts) for run in runs]
     areas = [_task(ranges.area_within)(*(share[i] for share in shares)) for i in range(count)]
-    return checked_auc(_task(ranges.total_auc)(areas).compute())
+    return checked_auc(delayed([_task(ranges.total_auc)(areas), labels]).compute()[0])
 
 
 def _task(function: Callable[..., Any]) -> Any:

@@ -6,7 +6,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy import special, stats
 from sklearn import metrics
 
@@ -116,6 +115,7 @@ def test_multiclass_values(multiclass):
 def test_sequences_with_padding_and_a_class_axis(multiclass):
     y, logits = multiclass
     padded = np.where(np.arange(900) % 9 < 7, y, -100)
+    torch = pytest.importorskip("torch")
     tensor = torch.tensor(logits).bfloat16()
     kept = padded >= 0
     expected = pr.evaluate(

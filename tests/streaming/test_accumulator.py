@@ -208,7 +208,7 @@ def test_a_first_batch_of_ignored_rows(make_rows, assert_same):
         ({"y": [0], "probs": [[0.5, 0.25, 0.25]]}, "was 'binary' and is now 'multiclass'"),
         ({"y": [0], "probs": [0.5], "groups": ["a"]}, "groups= was None"),
         ({"y": [0], "probs": [0.5], "clusters": ["a"]}, "clusters= was None"),
-        ({"y": [0], "probs": [0.5], "classes": [1, 0]}, "classes= was None"),
+        ({"y": [0], "probs": [0.5], "classes": [0, 1]}, "classes= was None"),
     ],
 )
 def test_a_batch_that_raises_changes_nothing(make_rows, streamed, assert_same, batch, message):

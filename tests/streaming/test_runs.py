@@ -73,3 +73,22 @@ def test_narrow_counts_do_not_overflow_in_a_merge():
     run = narrowed(Run(np.array([1.0]), (np.array([255]), np.array([200]))))
     assert run.nbytes == 6
     np.testing.assert_equal(merged([run, run]).masses, ([510], [400]))
+
+
+@pytest.mark.parametrize("distinct", [3_000, 10**7])
+def test_many_long_runs_merge_at_once(isa, rng, distinct):
+    sizes = [40_000, 1, 9_000, 0, 25_000]
+    scores = [np.unique(rng.integers(distinct, size=size))[::-1] / 4 for size in sizes]
+    masses = [rng.integers(300, size=(2, len(each))) for each in scores]
+    run = merged([narrowed(Run(s, tuple(m))) for s, m in zip(scores, masses, strict=True)])
+    expected, places = np.unique(-np.concatenate(scores), return_inverse=True)
+    np.testing.assert_equal(run.scores, -expected)
+    np.testing.assert_equal(run.masses, [np.bincount(places, m) for m in np.hstack(masses)])
+
+
+def test_runs_of_middle_length_do_not_pile_up():
+    scores, runs = np.arange(70_000.0)[::-1], ()
+    for _ in range(20):
+        runs = absorbed(runs, Run(scores, (np.ones(70_000, int),) * 2), EXACT)
+    assert len(runs) == 5
+    assert (merged(runs).masses[0] == 20).all()

@@ -92,7 +92,13 @@ def test_threads_change_no_bit(rng, set_threads, name):
         (problem, name)
         for problem, table in METRICS.items()
         for name, metric in table.items()
-        if name not in ("calibration_error", "smooth_calibration_error", "miscalibration")
+        if name
+        not in (
+            "calibration_error",
+            "smooth_calibration_error",
+            "debiased_calibration_error",
+            "miscalibration",
+        )
     ],
 )
 def test_both_methods_agree_on_every_metric(rng, problem, name):

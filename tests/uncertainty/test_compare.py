@@ -117,3 +117,10 @@ def test_names_stay_text(data):
 def test_bad_input_raises(given, error, message):
     with pytest.raises(error, match=message):
         pr.compare("roc_auc", [0, 1], **given)
+
+
+def test_an_unknown_model_is_named_with_the_known_ones():
+    result = pr.compare("brier_score", [0, 1, 1], probs={"a": [0.1, 0.8, 0.6], "b": [0.5, 0.6, 1]})
+    for method in result.difference, result.covariance:
+        with pytest.raises(ValueError, match="'c' is not one of the models; choose from 'a', 'b'"):
+            method("a", "c")

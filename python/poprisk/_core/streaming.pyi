@@ -3,9 +3,8 @@ from poprisk._inputs import Batch
 from poprisk._types import Array
 
 def checked_outcomes(batch: Batch, ignored: float, outcomes: Array, /) -> Totals: ...
-def place_steps(
-    scores: Array, split: int, logits: bool, level: int, capacity: int, /
-) -> tuple[Array, int, int]: ...
-def combine_by_bin(
-    bins: Array, bin_count: int, columns: list[tuple[str, Array, Array]], /
-) -> list[Array]: ...
+
+# A capacity of 0 keeps every score. Any other needs each run's highest scores as its last column.
+def merge_runs(
+    runs: list[list[Array]], counts: bool, logits: bool, level: int, capacity: int, /
+) -> tuple[list[Array], int]: ...

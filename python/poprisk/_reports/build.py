@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from poprisk._progress import progress
-from poprisk._reports.contents import SECTIONS, estimate_in, metric_in
+from poprisk._reports.contents import PRINTED, estimate_in, metric_in
 from poprisk._reports.report import Report
 from poprisk._uncertainty.intervals import checked_level
 from poprisk._uncertainty.metric import NO_ROWS
-from poprisk._uncertainty.of_ranking import OverClasses
+from poprisk._uncertainty.of_ranking import OfRanking, OverClasses
 from poprisk._uncertainty.summary import Summary
 from poprisk._undefined import hushed, warn_user
 
@@ -36,65 +36,56 @@ def report_of(
     if summary.task.width > MAX_RANKED_CLASSES or size > MAX_RANKED_VALUES:
         summary = _without_class_ranking(summary)
         groups = {key: _without_class_ranking(each) for key, each in (groups or {}).items()}
-    return _report(summary, GroupReports(groups or {}, level), level)
+    reports = {}
+    with progress(len(groups or {}), "groups") as advance:
+        for key, each in (groups or {}).items():
+            reports[key] = _report(each, {}, level)
+            advance(1)
+    return _report(summary, reports, level)
 
 
 class GroupReports(Mapping[Any, Report]):
-    """The report of each group by its key, finished when it is first read."""
+    """The report of each group by its key."""
 
-    def __init__(self, summaries: Mapping[Any, Summary], level: float) -> None:
-        self._level = level
-        self._entries: dict[Any, Summary | Report] = {}
-        self.sizes = {key: summary.count for key, summary in summaries.items()}
-        with progress(len(summaries), "groups") as advance:
-            for key, summary in summaries.items():
-                # What needs the rows cannot wait, since they may change or be large.
-                needs_rows = summary.rows is not None and (
-                    summary.clustered or summary.task.problem == "multiclass"
-                )
-                self._entries[key] = (
-                    self._finish(summary) if needs_rows else replace(summary, rows=None)
-                )
-                advance(1)
+    def __init__(self, reports: dict[Any, Report]) -> None:
+        self._reports = reports
 
     def __getitem__(self, key: Any) -> Report:
-        entry = self._entries[key]
-        if isinstance(entry, Summary):
-            entry = self._entries[key] = self._finish(entry)
-        return entry
+        return self._reports[key]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._entries)
+        return iter(self._reports)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._reports)
 
     def __repr__(self) -> str:
         return f"<reports of {len(self):,} groups>"
 
-    def _finish(self, summary: Summary) -> Report:
-        return _report(summary, GroupReports({}, self._level), self._level)
 
-
-def _report(summary: Summary, groups: GroupReports, level: float) -> Report:
+def _report(summary: Summary, groups: dict[Any, Report], level: float) -> Report:
+    """What needs the rows cannot wait until it is read, since they may change or be large."""
     estimates, by_class = {}, {}
-    names = [name for section in SECTIONS[summary.task.problem].values() for name in section]
-    with hushed(), np.errstate(all="ignore"), progress(len(names), "metrics") as advance:
-        for name in names:
-            if (metric := metric_in(summary, name)) is not None:
-                measured = None
-                if isinstance(metric, OverClasses) and summary.count:
-                    measured = metric.measure(summary)
-                    by_class[name] = measured.parts
-                estimates[name] = estimate_in(summary, metric, level, measured)
-            advance(1)
+    notes = (*summary.notes, *_omissions(summary))
+    if summary.rows is not None:
+        with hushed(), np.errstate(all="ignore"):
+            for name in PRINTED[summary.task.problem]:
+                metric = metric_in(summary, name)
+                if isinstance(metric, OverClasses):
+                    measured = metric.measure(summary) if summary.count else None
+                    estimates[name] = estimate_in(summary, metric, level, measured)
+                    if measured is not None:
+                        by_class[name] = measured.parts
+                elif summary.clustered and isinstance(metric, OfRanking) and metric.slopes:
+                    estimates[name] = estimate_in(summary, metric, level)
+        summary = replace(summary, rows=None)
     return Report(
-        groups=groups,
+        groups=GroupReports(groups),
         level=level,
-        notes=(*summary.notes, *_omissions(summary)),
+        notes=notes,
         _estimates=estimates,
         _by_class=by_class,
-        _summary=replace(summary, rows=None),
+        _summary=summary,
     )
 
 

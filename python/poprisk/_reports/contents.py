@@ -7,6 +7,7 @@ import math
 from poprisk._uncertainty.intervals import Estimate, Measured
 from poprisk._uncertainty.metric import Metric
 from poprisk._uncertainty.metrics import METRICS
+from poprisk._uncertainty.of_rows import fitted_to_options
 from poprisk._uncertainty.summary import Summary
 
 _LOSSES = ("cross_entropy", "perplexity", "brier_score")
@@ -36,6 +37,10 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "Calibration": ("std_scale", "coverage_50", "coverage_90", "coverage_95"),
     },
 }
+PRINTED = {
+    problem: [name for names in sections.values() for name in names]
+    for problem, sections in SECTIONS.items()
+}
 # The columns of the table of groups. The first that a report has leads it.
 BY_GROUP = {
     "binary": (
@@ -56,6 +61,7 @@ def metric_in(summary: Summary, name: str) -> Metric | None:
     metric = METRICS[summary.task.problem].get(name)
     if metric is None or name in summary.omit or "beta" in metric.options:
         return None
+    metric = fitted_to_options(metric)
     if name == "calibration_error":
         metric = _CALIBRATION_ERROR
     return metric if metric.is_in(summary) else None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from poprisk._progress import progress
 from poprisk._reports.build import report_of
 from poprisk._reports.report import Report
@@ -67,9 +65,6 @@ def evaluate(
         whole = summarize(rows)
         advance(1)
         for key, part in parts.items():
-            summaries[key] = summarize(part)
+            summaries[key] = summarize(with_moderate_weights(part))
             advance(1)
-    if rows.weight_unit != 1:
-        note = f"The weights are extreme, so counts are in units of {rows.weight_unit:g}."
-        whole = replace(whole, notes=(note,))
     return report_of(whole, summaries, level)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from poprisk._reports.contents import BY_GROUP, DECISIONS, SECTIONS
+from poprisk._uncertainty.formatting import Cell, Table, amount, number, shown, span, tag
 from poprisk._uncertainty.intervals import Estimate
 from poprisk._uncertainty.metrics import METRICS
-from poprisk._uncertainty.tables import Cell, Table, amount, number, shown, span, tag
 
 if TYPE_CHECKING:
     from poprisk._reports.report import Report
@@ -59,7 +59,7 @@ def title_of(report: Report, name: str) -> str:
 def metric_table(report: Report) -> Table:
     rows: list[str | list[Cell | str]] = []
     for heading, names in SECTIONS[report.problem].items():
-        present = [name for name in names if name in report._estimates]
+        present = [name for name in names if name in report]
         if present and heading == DECISIONS and report.threshold is not None:
             rows.append(
                 f"{heading} at {_SCALES[report._summary.task.kind]} >= {report.threshold:.6g}"
@@ -112,7 +112,7 @@ def class_table(report: Report, spacious: bool) -> Table | None:
 
 def shown_groups(report: Report) -> dict[Any, Report]:
     """The groups that there is room for: the largest, in their own order."""
-    sizes = report.groups.sizes
+    sizes = {key: each.rows for key, each in report.groups.items()}
     largest = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_GROUPS])
     return {key: report.groups[key] for key in sizes if key in largest}
 

@@ -10,7 +10,7 @@ from poprisk._plots.panels import as_svg
 from poprisk._reports import layout
 from poprisk._reports.contents import CALIBRATION_BINS
 from poprisk._reports.pictures import panels_of
-from poprisk._uncertainty.tables import STYLE, number, shown, span, tag
+from poprisk._uncertainty.formatting import STYLE, number, shown, span, tag
 from poprisk._undefined import hushed
 
 if TYPE_CHECKING:

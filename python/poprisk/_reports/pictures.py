@@ -16,7 +16,7 @@ from poprisk._plots.panels import Figure, draw_panels, upright_labels
 from poprisk._plots.style import Axes
 from poprisk._reports import layout
 from poprisk._reports.contents import CALIBRATION_BINS
-from poprisk._uncertainty.tables import shown
+from poprisk._uncertainty.formatting import shown
 from poprisk._undefined import hushed
 
 if TYPE_CHECKING:

@@ -12,15 +12,15 @@ import numpy as np
 
 from poprisk._progress import progress
 from poprisk._reports import layout
-from poprisk._reports.contents import estimate_in, metric_in
+from poprisk._reports.contents import PRINTED, estimate_in, metric_in
 from poprisk._results import Result, frozen
 from poprisk._thresholds.counts import Confusion, MulticlassConfusion, counts_of
 from poprisk._thresholds.sweep import Sweep
 from poprisk._types import Array
 from poprisk._uncertainty.columns import CELLS
+from poprisk._uncertainty.formatting import in_notebook, strict_json
 from poprisk._uncertainty.intervals import Estimate
 from poprisk._uncertainty.summary import Summary
-from poprisk._uncertainty.tables import in_notebook, strict_json
 from poprisk._undefined import hushed
 
 if TYPE_CHECKING:
@@ -48,34 +48,35 @@ class Report(Result):
     """Estimates by name: `report["roc_auc"]`. Iterating gives the names that are printed.
 
     Any other metric that needs neither options nor the rows, such as "npv", can be read too.
+    Each is computed when it is first read.
     """
 
     groups: GroupReports
     level: float
     notes: tuple[str, ...]  # on what is left out
-    _estimates: dict[str, Estimate]
+    _estimates: dict[str, Estimate]  # those that are known so far
     _by_class: dict[str, Array]
     _summary: Summary
 
     def __getitem__(self, name: str) -> Estimate:
-        if name in self._estimates:
-            return self._estimates[name]
-        if (metric := metric_in(self._summary, name)) is None:
-            raise KeyError(f"this report has no {name!r}; it has {', '.join(self)}")
-        with hushed(), np.errstate(all="ignore"):
-            return estimate_in(self._summary, metric, self.level)
+        if name not in self._estimates:
+            if (metric := metric_in(self._summary, name)) is None:
+                raise KeyError(f"this report has no {name!r}; it has {', '.join(self)}")
+            with hushed(), np.errstate(all="ignore"):
+                self._estimates[name] = estimate_in(self._summary, metric, self.level)
+        return self._estimates[name]
 
     def __contains__(self, name: str) -> bool:
         return name in self._estimates or metric_in(self._summary, name) is not None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._estimates)
+        return (name for name in PRINTED[self.problem] if name in self)
 
     def keys(self) -> KeysView[str]:
-        return self._estimates.keys()
+        return dict.fromkeys(self).keys()
 
     def items(self) -> ItemsView[str, Estimate]:
-        return self._estimates.items()
+        return {name: self[name] for name in self}.items()
 
     @property
     def problem(self) -> str:

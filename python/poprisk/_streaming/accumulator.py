@@ -8,15 +8,16 @@ import threading
 from typing import TYPE_CHECKING
 
 from poprisk._inputs import Batch, Spread
-from poprisk._inputs.arrays import as_array, check_indexes
+from poprisk._inputs.arrays import as_array, check_indexes, row_text
 from poprisk._inputs.groups import Groups, as_groups
 from poprisk._streaming import storage
-from poprisk._streaming.buffer import CAPACITY, LONGEST_BATCH, Buffer, layout_of
+from poprisk._streaming.buffer import CAPACITY, LONGEST_BATCH, Buffer, Layout, layout_of
+from poprisk._streaming.label_pairs import joined, labels_in
 from poprisk._streaming.report import report_from
-from poprisk._streaming.settings import Settings, checked_settings
-from poprisk._streaming.state import Form, State, combined, form_of, state_of
+from poprisk._streaming.settings import HEAVIEST, Settings, checked_settings
+from poprisk._streaming.state import Form, State, combined, state_of
 from poprisk._types import Array, ArrayLike, Label
-from poprisk._uncertainty.rows import MAX_GROUPS, Rows, cluster_codes, read_batch, rows_of
+from poprisk._uncertainty.rows import MAX_GROUPS, cluster_codes, presence, read_batch, rows_of
 
 if TYPE_CHECKING:
     from poprisk._reports import Report
@@ -51,11 +52,13 @@ class Accumulator:
         self._settings = saved[0]
         # One attribute, so that an interrupt cannot leave rows in both, or in neither.
         self._held: tuple[State | None, Buffer | None] = saved[1], None
+        self._labels = () if saved[1] is None else saved[1].labels
         self._lock = threading.Lock()
 
     def __getstate__(self) -> tuple[Settings, State | None]:
         with self._lock:
-            return self._settings, self._settled()
+            state = self._settled()
+            return self._settings, state and state._replace(labels=self._labels)
 
     @classmethod
     def _of(cls, settings: Settings, state: State | None) -> Accumulator:
@@ -106,13 +109,14 @@ class Accumulator:
         if groups is not None or clusters is not None:
             check_indexes(y=y, **predictions, weights=weights, groups=groups, clusters=clusters)
         coded = None if groups is None else as_groups(groups, batch.shape)
+        _check_not_too_heavy(batch)
+        pair = labels_in(batch, pos_label)
         with self._lock:
-            if clusters is None and self._buffered(batch, coded):
-                return
-            rows = self._rows(batch, spread, coded, cluster_codes(clusters, batch))
-            capacity = self._settings.capacity
-            state = state_of(rows, form_of(rows), capacity)
-            self._held = combined(self._settled(), state, capacity), None
+            labels = joined(self._labels, pair)
+            if clusters is not None or not self._buffered(batch, coded):
+                state = self._state_of(batch, spread, coded, cluster_codes(clusters, batch))
+                self._held = combined(self._settled(), state, self._settings.capacity), None
+            self._labels = labels
 
     def merge(self, *others: Accumulator) -> Accumulator:
         """A new accumulator with the rows of this one and of the others, as from `a + b`."""
@@ -159,50 +163,62 @@ class Accumulator:
         return f"Accumulator({self._settings})"
 
     def _buffered(self, batch: Batch, groups: Groups | None) -> bool:
-        """Set a small binary batch aside, if it is so like the first that only a row can be bad."""
-        state, buffer = self._held
+        """Set a small binary batch aside, if nothing but a row of it can be bad."""
         size = math.prod(batch.shape)
-        if state is None or size > LONGEST_BATCH or not _is_plain(batch, groups, state.form):
+        is_binary = batch.axis is None and batch.kind != "mean"
+        if size > LONGEST_BATCH or not is_binary or batch.values.dtype.kind not in "fV":
             return False
-        layout = layout_of(batch)
+        (state, buffer), layout = self._held, layout_of(batch, groups)
         if buffer is None or buffer.layout != layout or buffer.size + size > CAPACITY:
-            state, buffer = self._settled() or state, Buffer(layout)
-            self._held = state, buffer
-        new_groups = 0 if groups is None else len(groups.keys)
-        if len(state.groups) + len(buffer.group_codes) + new_groups > MAX_GROUPS:
+            state = self._settled()
+            # Only a first summary shows whether costs suit the predictions.
+            if not (self._settings.costs is None if state is None else _fits(layout, state.form)):
+                return False
+            self._held = state, (buffer := Buffer(layout))
+        known = len(buffer.group_codes) + (0 if state is None else len(state.groups))
+        if groups is not None and known + len(groups.keys) > MAX_GROUPS:
             return False
         return buffer.take(batch, groups)
 
     def _settled(self) -> State | None:
         """The state with the rows of the buffer."""
         state, buffer = self._held
-        if state is None or buffer is None or not buffer.size:
+        if buffer is None or not buffer.size:
             return state
         batch, groups = buffer.contents()
-        capacity = self._settings.capacity
-        rows = self._rows(batch, None, groups, None)
-        return combined(state, state_of(rows, state.form, capacity), capacity)
+        return combined(state, self._state_of(batch, None, groups, None), self._settings.capacity)
 
-    def _rows(
+    def _state_of(
         self, batch: Batch, spread: Spread | None, groups: Groups | None, clusters: Array | None
-    ) -> Rows:
+    ) -> State:
         threshold, costs, _ = self._settings
-        return rows_of(
+        rows = rows_of(
             batch, spread, groups=groups, clusters=clusters, threshold=threshold, costs=costs
         )
+        return state_of(rows, self._settings.capacity)
 
 
-def _is_plain(batch: Batch, groups: Groups | None, form: Form) -> bool:
-    """Whether these are binary floating-point predictions of the form that came before."""
+def _fits(layout: Layout, form: Form) -> bool:
     return (
         form.task.problem == "binary"
         and not form.clustered
-        and batch.kind == form.task.kind
-        and batch.axis is None
-        and batch.values.dtype.kind in "fV"
-        and (groups is not None) == form.grouped
-        and (None if batch.classes is None else tuple(batch.classes)) == form.classes
+        and (layout.kind, layout.grouped, layout.classes)
+        == (form.task.kind, form.grouped, form.classes)
     )
+
+
+def _check_not_too_heavy(batch: Batch) -> None:
+    # The first test is quick, but sees ignored rows too.
+    if batch.weights is None or batch.weights.dtype.char != "d" or batch.weights.max() <= HEAVIEST:
+        return
+    weights = presence(batch)[0]
+    assert weights is not None
+    if weights[row := int((weights > HEAVIEST).argmax())] > HEAVIEST:
+        raise ValueError(
+            f"weights is {weights[row]:g} at {row_text(row, batch.shape)}: above {HEAVIEST:g}, "
+            "their squares cannot be summed; divide all of them by one constant, which changes "
+            "no rate"
+        )
 
 
 def _is_empty(source: ArrayLike) -> bool:

@@ -26,15 +26,19 @@ class Layout(NamedTuple):
     two_columns: bool
     weighted: bool
     ignoring: bool
+    grouped: bool
+    classes: tuple[Any, ...] | None
 
 
-def layout_of(batch: Batch) -> Layout:
+def layout_of(batch: Batch, groups: Groups | None) -> Layout:
     return Layout(
         batch.kind,
         batch.values.dtype,
         batch.complement is not None,
         batch.weights is not None,
         batch.ignore is not None,
+        groups is not None,
+        None if batch.classes is None else tuple(batch.classes),
     )
 
 
@@ -48,7 +52,7 @@ class Buffer:
         self._outcomes = np.empty(CAPACITY, np.float32)
         self._columns = np.empty((1 + layout.two_columns, CAPACITY), layout.dtype)
         self._weights = np.empty(CAPACITY if layout.weighted else 0)
-        self._groups = np.empty(CAPACITY, np.int16)
+        self._groups = np.empty(CAPACITY if layout.grouped else 0, np.int16)
 
     @property
     def nbytes(self) -> int:
@@ -89,4 +93,7 @@ class Buffer:
             ignore_index=IGNORED if layout.ignoring else None,
         )
         keys = list(self.group_codes)
-        return batch, Groups(self._groups[:size], keys, None) if keys else None
+        classes = None if layout.classes is None else list(layout.classes)
+        return batch._replace(classes=classes), Groups(
+            self._groups[:size], keys, None
+        ) if keys else None

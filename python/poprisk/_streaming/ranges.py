@@ -9,6 +9,7 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._ranking import ranking_of
+from poprisk._streaming.label_pairs import LabelPair, labels_in
 from poprisk._streaming.runs import EMPTY, Run, check_mergeable, merged, narrowed
 from poprisk._thresholds.areas import binary_batch
 from poprisk._types import Array, ArrayLike
@@ -16,15 +17,18 @@ from poprisk._types import Array, ArrayLike
 _SAMPLES_PER_RANGE = 8
 
 
-def run_of(kind: str, y: ArrayLike, weights: ArrayLike = None, **arguments: Any) -> Run:
-    """The ranking of one partition, which may be empty."""
+def run_of(
+    kind: str, y: ArrayLike, weights: ArrayLike = None, **arguments: Any
+) -> tuple[Run, LabelPair]:
+    """The ranking and the labels of one partition, which may be empty."""
     predictions = arguments.pop(kind)
     if not len(predictions) and not len(y):
-        return EMPTY
+        return EMPTY, ()
     batch = binary_batch(y, kind, predictions, weights, **arguments)
     check_mergeable(batch.values, kind)
     ranking = ranking_of(batch)
-    return narrowed(Run(ranking.scores, (ranking.positives, ranking.negatives)))
+    run = narrowed(Run(ranking.scores, (ranking.positives, ranking.negatives)))
+    return run, labels_in(batch, arguments["pos_label"])
 
 
 def pooled(*runs: Run) -> Run:

@@ -5,18 +5,17 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from poprisk._inputs.labels import listing
 from poprisk._reports.build import report_of
 from poprisk._streaming.runs import auc_bounds, merged
-from poprisk._streaming.settings import Settings
+from poprisk._streaming.settings import LIGHTEST, Settings
 from poprisk._streaming.state import Part, State, binning_of
-from poprisk._uncertainty.summary import Steps, Summary
+from poprisk._uncertainty.steps import Steps
+from poprisk._uncertainty.summary import Summary
 from poprisk._undefined import warn_user
 
 if TYPE_CHECKING:
     from poprisk._reports import Report
-
-# Outside this range, squares of weights near the mean leave float64.
-_LIGHTEST, _HEAVIEST = 1e-140, 1e140
 
 
 def report_from(state: State, settings: Settings, level: float) -> Report:
@@ -25,15 +24,24 @@ def report_from(state: State, settings: Settings, level: float) -> Report:
         keys = sorted(keys, key=_missing_last)
     whole = _summary_of(state.whole, state, settings)
     groups = {key: _summary_of(state.groups[key], state, settings) for key in keys}
-    if whole.count and not _LIGHTEST < whole.totals["weight"] / whole.count < _HEAVIEST:
+    if _is_too_light(whole):
+        raise ValueError(
+            f"weights average under {LIGHTEST:g}, too little for their squares to be summed; "
+            "multiply all of them by one constant, which changes no rate"
+        )
+    if light := [key for key, summary in groups.items() if _is_too_light(summary)]:
         warn_user(
-            "the weights are too far from 1 for their squares to be summed, so the intervals are "
-            "wrong; divide all weights by one constant",
+            f"weights average under {LIGHTEST:g} in the groups {listing(light)}, too little for "
+            "their squares to be summed, so the intervals there are wrong",
             UserWarning,
         )
     if settings.auc_tolerance is not None:
         _warn_if_loose([whole, *groups.values()], settings.auc_tolerance)
     return report_of(whole, groups=groups if state.form.grouped else None, level=level)
+
+
+def _is_too_light(summary: Summary) -> bool:
+    return summary.totals["weight"] < LIGHTEST * summary.count
 
 
 def _missing_last(key: Any) -> Any:

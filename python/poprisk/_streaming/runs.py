@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from poprisk import _core
-from poprisk._inputs.arrays import FLOAT32, FLOAT64
+from poprisk._inputs.arrays import FLOAT32
 from poprisk._types import Array
 
-# Longer runs stay apart until a result is wanted, since a merge widens them for a moment.
-_LONGEST_MERGED = 2**20
+# Short runs merge in pairs, and those of middle length many at once, which moves fewer bytes.
+# Long ones stay apart until a result is wanted, since a merge widens them for a moment.
+_SHORT, _LONG = 2**16, 2**20
+_MERGED_AT_ONCE = 16
 # Short runs wait until they fill this share of the capacity, to spread the cost of a merge.
 _WAITING_SHARE = 1 / 16
 _ROUNDING = 1e-12
@@ -66,49 +67,35 @@ def check_mergeable(scores: Array, name: str) -> None:
 def absorbed(runs: Sequence[Run], run: Run, binning: Binning) -> tuple[Run, ...]:
     """`runs` and one more, with those of like length merged so that few remain."""
     kept = [*runs, run]
-    bounded = binning.capacity < EXACT.capacity
     waiting = sum(later.size for later in kept[1:])
     if kept[0].size > binning.capacity or waiting > _WAITING_SHARE * binning.capacity:
         return (merged(kept, binning),)
-    while len(kept) > 1 and kept[-2].size <= min(2 * kept[-1].size, _LONGEST_MERGED):
-        kept[-2:] = [_merged_pair(kept[-2], kept[-1], binning)]
-    return (*kept[:-1], kept[-1] if bounded else narrowed(kept[-1]))
+    while len(kept) > 1 and kept[-2].size <= min(2 * kept[-1].size, _SHORT):
+        kept[-2:] = [merged(kept[-2:], binning)]
+    if binning.capacity < EXACT.capacity:
+        return tuple(kept)
+    if sum(_SHORT < each.size <= _LONG for each in kept) >= _MERGED_AT_ONCE:
+        long = [each for each in kept if each.size > _LONG]
+        kept = [*long, merged([each for each in kept if each.size <= _LONG])]
+    return (*kept[:-1], narrowed(kept[-1]))
 
 
 def merged(runs: Sequence[Run], binning: Binning = EXACT) -> Run:
     """One run of float64 and int64 columns. Its bins depend only on the set of scores."""
-    if len(runs) < 2:
-        return _merged_pair(runs[0] if runs else EMPTY, EMPTY, binning)
-    ends = np.cumsum([run.size for run in runs])
-    middle = min(max(int(np.searchsorted(ends, ends[-1] / 2)), 1), len(runs) - 1)
-    first, second = (
-        half[0] if len(half) == 1 else merged(half, binning)
-        for half in (runs[:middle], runs[middle:])
+    if not (runs := [run for run in runs if run.size]):
+        return EMPTY
+    width, level = max(len(run.masses) for run in runs), max(run.level for run in runs)
+    counts = all(mass.dtype.kind != "f" for run in runs for mass in run.masses)
+    # Rows without weights weigh 1, so their squares are their masses.
+    tables = [[run.scores, *(run.masses * 2)[:width]] for run in runs]
+    binned = level or sum(run.size for run in runs) > binning.capacity
+    if binned:
+        for table, run in zip(tables, runs, strict=True):
+            table.append(run.scores if run.highest is None else run.highest)
+    (lowest, *rest), level = _core.merge_runs(
+        tables, counts, binning.logits, level, binning.capacity if binned else 0
     )
-    return _merged_pair(first, second, binning)
-
-
-def _merged_pair(a: Run, b: Run, binning: Binning) -> Run:
-    scores = np.concatenate([a.scores, b.scores], dtype=FLOAT64)
-    bins, count, level = _core.place_steps(
-        scores, a.size, binning.logits, max(a.level, b.level), binning.capacity
-    )
-    columns = [("least", scores[: a.size], scores[a.size :])]
-    width = max(len(a.masses), len(b.masses))
-    for column in range(width):
-        # Rows without weights weigh 1, so their squares are their masses.
-        pair = [run.masses[column % len(run.masses)] for run in (a, b)]
-        dtype = FLOAT64 if any(mass.dtype.kind == "f" for mass in pair) else np.int64
-        columns.append(_column("sum", pair, dtype))
-    if level:
-        tops = [run.scores if run.highest is None else run.highest for run in (a, b)]
-        columns.append(_column("greatest", tops, FLOAT64))
-    lowest, *combined = _core.combine_by_bin(bins, count, columns)
-    return Run(lowest, tuple(combined[:width]), combined[width] if level else None, level)
-
-
-def _column(how: str, pair: list[Array], dtype: DTypeLike) -> tuple[str, Array, Array]:
-    return how, np.require(pair[0], dtype, ("C", "A")), np.require(pair[1], dtype, ("C", "A"))
+    return Run(lowest, tuple(rest[:width]), rest[width] if level else None, level)
 
 
 def narrowed(run: Run) -> Run:

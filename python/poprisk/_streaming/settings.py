@@ -13,6 +13,9 @@ from poprisk._thresholds.costs import Costs, as_costs
 # Bins are not equally full, so bounds t apart need a multiple of 1 / t of them. This one allows for
 # the tails of 10^9 rows, and keeps a weighted ranking at the default tolerance under 8 MB.
 _BINS_PER_TOLERANCE = 13
+# A stream cannot rescale its weights, since later ones are unknown. Beyond these, their squares
+# times those of a loss would leave float64.
+LIGHTEST, HEAVIEST = 1e-100, 1e100
 
 
 class Settings(NamedTuple):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from poprisk._streaming.label_pairs import LabelPair, joined
 from poprisk._streaming.runs import Binning, Run, absorbed, check_mergeable
 from poprisk._types import Array
 from poprisk._uncertainty.rows import MAX_GROUPS, Rows, Task, split_rows
-from poprisk._uncertainty.summary import add_sums, steps_of, sums_of
+from poprisk._uncertainty.steps import steps_of
+from poprisk._uncertainty.summary import add_sums, sums_of
 
 
 class Part(NamedTuple):
@@ -35,18 +37,20 @@ class State(NamedTuple):
     dtype: str  # of the scores, which decides how thresholds are rounded
     whole: Part
     groups: dict[Any, Part]
+    labels: LabelPair = ()
 
     @property
     def parts(self) -> list[Part]:
         return [self.whole, *self.groups.values()]
 
 
-def form_of(rows: Rows) -> Form:
+def _form_of(rows: Rows) -> Form:
     classes = None if rows.class_names is None else tuple(rows.class_names)
     return Form(rows.task, classes, rows.groups is not None, rows.clusters is not None)
 
 
-def state_of(rows: Rows, form: Form, capacity: int) -> State:
+def state_of(rows: Rows, capacity: int) -> State:
+    form = _form_of(rows)
     binning = binning_of(form, capacity)
     if rows.scores is not None:
         check_mergeable(rows.scores, form.task.kind)
@@ -71,6 +75,7 @@ def combined(a: State | None, b: State | None, capacity: int) -> State | None:
     if a is None or b is None:
         return a or b
     _check_alike(a.form, b.form)
+    labels = joined(a.labels, b.labels)
     binning = binning_of(a.form, capacity)
 
     def add(first: Part, second: Part) -> Part:
@@ -83,9 +88,8 @@ def combined(a: State | None, b: State | None, capacity: int) -> State | None:
     if len(groups) > MAX_GROUPS:
         raise ValueError(f"there are more than {MAX_GROUPS:,} groups; combine the rare ones")
     groups |= {key: add(a.groups[key], part) for key, part in b.groups.items() if key in a.groups}
-    return State(
-        a.form, a.dtype if a.dtype == b.dtype else "float64", add(a.whole, b.whole), groups
-    )
+    dtype = a.dtype if a.dtype == b.dtype else "float64"
+    return State(a.form, dtype, add(a.whole, b.whole), groups, labels)
 
 
 def _check_alike(a: Form, b: Form) -> None:

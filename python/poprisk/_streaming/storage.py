@@ -76,6 +76,7 @@ def _described(state: State) -> dict[str, Any]:
         "threshold": encoded(task.threshold),
         "columns": task.columns,
         "classes": encoded(classes),
+        "labels": encoded(state.labels),
         "dtype": state.dtype,
         "clustered": clustered,
         "groups": [encoded(key) for key in state.groups] if grouped else None,
@@ -153,7 +154,7 @@ def _read_state(archive: zipfile.ZipFile, described: dict[str, Any]) -> State:
     keys = described["groups"]
     form = Form(task, decoded(described["classes"]), keys is not None, described["clustered"])
     groups = dict(zip(map(decoded, keys or ()), parts, strict=True))
-    return State(form, described["dtype"], whole, groups)
+    return State(form, described["dtype"], whole, groups, decoded(described["labels"]))
 
 
 def _read_run(archive: zipfile.ZipFile, folder: str, level: int, weighted: bool) -> Run:

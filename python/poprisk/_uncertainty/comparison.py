@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from poprisk._inputs.labels import listing
 from poprisk._results import Result
 from poprisk._types import Array
+from poprisk._uncertainty.formatting import Table, in_notebook, number, shown, span, strict_json
 from poprisk._uncertainty.intervals import Estimate
-from poprisk._uncertainty.tables import Table, in_notebook, number, shown, span, strict_json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ class Comparison(Result):
         return self.model[0]
 
     def __getitem__(self, name: Any) -> Estimate:
-        return self._estimates[self._position(name)]
+        return self._estimates[self._position(name, KeyError)]
 
     def difference(self, first: Any, second: Any) -> Estimate:
         """`first` minus `second`, paired, with `pvalue` and `adjusted_pvalue`."""
@@ -62,8 +62,8 @@ class Comparison(Result):
 
     def covariance(self, first: Any, second: Any) -> float:
         """The covariance of two models' values."""
-        own = self[first].stderr ** 2 + self[second].stderr ** 2
-        return (own - self.difference(first, second).stderr ** 2) / 2
+        gap = self.difference(first, second)
+        return (self[first].stderr ** 2 + self[second].stderr ** 2 - gap.stderr**2) / 2
 
     def to_json(self, indent: int | None = None) -> str:
         """Strict JSON: null stands for NaN, and "inf" for infinity."""
@@ -90,9 +90,9 @@ class Comparison(Result):
     def _repr_html_(self) -> str:
         return in_notebook(self._table().to_html())
 
-    def _position(self, name: Any) -> int:
+    def _position(self, name: Any, error: type[Exception] = ValueError) -> int:
         if name not in self.model:
-            raise KeyError(f"{name!r} is not one of the models: {listing(self.model, 10)}")
+            raise error(f"{name!r} is not one of the models; choose from {listing(self.model, 10)}")
         return self.model.index(name)
 
     def _table(self) -> Table:

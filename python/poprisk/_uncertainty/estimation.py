@@ -20,6 +20,7 @@ from poprisk._uncertainty.metric import NO_VARIATION, TOO_FEW, Metric
 from poprisk._uncertainty.metrics import METRICS, NAMES
 from poprisk._uncertainty.noise import Inflated
 from poprisk._uncertainty.of_counts import custom_metric, custom_rows
+from poprisk._uncertainty.of_rows import fitted_to_options
 from poprisk._uncertainty.rows import (
     KINDS,
     Rows,
@@ -32,7 +33,8 @@ from poprisk._uncertainty.rows import (
 from poprisk._uncertainty.summary import Summary, summarize
 from poprisk._undefined import hushed, warn_user
 
-Method = Literal["auto", "analytic", "bootstrap"]
+Method = Literal["auto", "analytic", "bootstrap", "binned", "debiased", "smooth"]
+_METHODS = ("auto", "analytic", "bootstrap")
 _LABELLING = ("classes", "pos_label", "ignore_index", "axis")
 
 
@@ -63,7 +65,8 @@ def estimate(
     """A metric with its standard error and confidence interval.
 
     `metric` is the name of a function or rate, and `options` are its own, such as `threshold=`,
-    `costs=`, `max_fpr=` or `bins=`. It may also be your own `function(y, predictions)`.
+    `costs=`, `max_fpr=` or `bins=`; for "calibration_error" that includes its `method`. It may
+    also be your own `function(y, predictions)`.
 
     "auto" takes a formula where there is one: DeLong's for AUC, Wilson's for proportions, and the
     influence function otherwise. "bootstrap" gives the percentile interval of `resamples` Poisson
@@ -78,6 +81,7 @@ def estimate(
     predictions = {"scores": scores, "probs": probs, "logits": logits, "predicted": predicted}
     predictions |= {"mean": mean, "var": var, "std": std, "log_var": log_var}
     options |= labelling(classes, pos_label, ignore_index, axis)
+    method = take_own_method(metric, method, options)
     level, plan = checked_level(level), plan_of(resamples, seed)
     chosen, rows = read_metric(metric, y, predictions, weights, clusters, options)
     with hushed(), np.errstate(all="ignore"):
@@ -98,6 +102,14 @@ def labelling(classes: ArrayLike, pos_label: Any, ignore_index: Any, axis: int) 
     return {
         name: value for name, value in zip(_LABELLING, values, strict=True) if value is not None
     }
+
+
+def take_own_method(metric: object, method: Method, options: dict[str, Any]) -> Method:
+    """Move `method` to the options if it is the metric's own, and return that of the interval."""
+    if method in _METHODS or getattr(metric, "__name__", metric) != "calibration_error":
+        return method
+    options["method"] = method
+    return "auto"
 
 
 def read_metric(
@@ -145,14 +157,14 @@ def read_metric(
         hard=chosen.needs_labels or batch.kind in ("scores", "predicted"),
         **chosen.options,
     )
-    return chosen, with_moderate_weights(rows)
+    return fitted_to_options(chosen), with_moderate_weights(rows)
 
 
 def estimated(
     metric: Metric, rows: Rows, method: str, level: float, plan: Plan, *, ordered: bool = False
 ) -> Estimated:
     """An estimate, with what a comparison needs besides. It warns of nothing."""
-    check_choice(method, "method", ("auto", "analytic", "bootstrap"))
+    check_choice(method, "method", _METHODS)
     if method == "analytic" and not metric.is_analytic:
         raise ValueError(
             f'{metric.name} has no formula for its error here; use method="auto" or "bootstrap"'

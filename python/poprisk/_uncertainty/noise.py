@@ -23,6 +23,7 @@ from poprisk._uncertainty.summary import Summary
 
 _INDEPENDENT = "its noise is that of independent rows, and clusters may add to it"
 _STRETCHES = 16
+BINNING = {"bins": 15, "strategy": "uniform", "norm": "l1"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,9 @@ class Inflated(OfRanking):
 
     def simulated(self, summary: Summary, rows: Rows, plan: Plan, level: float) -> Estimate:
         """The same, with the noise averaged over outcomes drawn from the forecasts."""
+        return self.analytic(summary, level)._with(noise=self.simulated_noise(summary, rows, plan))
+
+    def simulated_noise(self, summary: Summary, rows: Rows, plan: Plan) -> float:
         ranked, (order, starts) = summary.ranked, rows.ranking[3:]
         assert starts is not None
         chances = ranked.forecasts.probs.repeat(np.diff(starts))
@@ -62,11 +66,11 @@ class Inflated(OfRanking):
                 steps = Steps(ranked.steps.scores, *sides)
                 total += self.read(Ranked(steps, ranked.kind, ranked.dtype), self.options)
                 advance(1)
-        return self.analytic(summary, level)._with(noise=total / plan.resamples)
+        return total / plan.resamples
 
 
 def binned_noise(ranked: Ranked, options: Mapping[str, Any]) -> float:
-    return noise_of(ranked.forecasts, **options)
+    return noise_of(ranked.forecasts, **{name: options[name] for name in BINNING})
 
 
 def isotonic_noise(ranked: Ranked, _: Mapping[str, Any]) -> float:

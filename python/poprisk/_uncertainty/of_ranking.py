@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from poprisk import _core
 from poprisk._inputs.options import check_choice
 from poprisk._progress import progress
 from poprisk._transforms import log_softmax
 from poprisk._types import Array
 from poprisk._uncertainty.bootstrap import Plan, resampled_area, resampled_statistic, sorted_masses
-from poprisk._uncertainty.columns import by_row
 from poprisk._uncertainty.intervals import Measured, small_sample_factor
 from poprisk._uncertainty.metric import TOO_FEW, Metric
 from poprisk._uncertainty.rows import Rows, Task
@@ -27,11 +28,14 @@ _ONE_CLASS = Task("binary", "scores", 2, None, ("weight", "outcome"))
 @dataclass(frozen=True, kw_only=True)
 class OfRanking(Metric):
     read: Callable[[Ranked, Mapping[str, Any]], float]
-    # Its derivatives in the positive and in the negative weight of each step.
+    # Its derivatives in the positive and in the negative weight of each step, as new arrays.
     slopes: Callable[[Ranked], Any] | None = None
+    # For each class, the sum of the squares of weight times slope, if a kernel gives them.
+    squares: Callable[[Ranked], tuple[float, float]] | None = None
     # A standard error that comes with the value, for independent rows of equal weight.
     stderr: Callable[[Ranked], float] | None = None
     kernel: Callable[[Rows, Plan, Mapping[str, Any]], Array] | None = None
+    function: Callable[..., float] | None = None  # of the rows, for options that need them
 
     needs_scores: ClassVar[bool] = True
     ranked: ClassVar[bool] = True
@@ -58,14 +62,14 @@ class OfRanking(Metric):
             return Measured(value, _sum_of_squares(self.influence(summary, summary.rows)), dof)
         if self.stderr is not None and ranked.steps.positive_squares is None:
             return Measured(value, self.stderr(ranked) ** 2)
-        sides = zip(
-            self.slopes(ranked), ranked.steps.squares(), summary.effective_classes, strict=True
-        )
-        variances = (
-            float(np.einsum("i,i,i->", slopes, slopes, squares)) * small_sample_factor(count)
-            for slopes, squares, count in sides
-        )
-        return Measured(value, sum(variances))
+        squares = self._squares(ranked) if self.squares is None else self.squares(ranked)
+        factors = map(small_sample_factor, summary.effective_classes)
+        return Measured(value, sum(map(operator.mul, squares, factors)))
+
+    def _squares(self, ranked: Ranked) -> list[float]:
+        assert self.slopes is not None
+        sides = zip(self.slopes(ranked), ranked.steps.squares(), strict=True)
+        return [float(np.einsum("i,i,i->", slopes, slopes, squares)) for slopes, squares in sides]
 
     def degrees_of_freedom(self, summary: Summary) -> float:
         return min(summary.effective_classes) - 1 if summary.clustered else math.inf
@@ -73,17 +77,15 @@ class OfRanking(Metric):
     def influence(self, summary: Summary, rows: Rows) -> Array:
         assert self.slopes is not None
         order, starts = rows.ranking[3:]
+        assert order is not None
         assert starts is not None
         if not math.isfinite(self.value(summary)):
             return np.full(rows.units, math.nan)
-        sizes, sides = np.diff(starts), self.slopes(summary.ranked)
-        of_positive, of_negative = (
-            (slopes * math.sqrt(small_sample_factor(count))).repeat(sizes)
-            for slopes, count in zip(sides, summary.effective_classes, strict=True)
-        )
-        outcomes, terms = rows.arrays["outcomes"][order], np.empty(rows.count)
-        terms[order] = outcomes * of_positive + (1 - outcomes) * of_negative
-        return rows.by_unit(terms)
+        of_positive, of_negative = sides = self.slopes(summary.ranked)
+        for slopes, count in zip(sides, summary.effective_classes, strict=True):
+            slopes *= math.sqrt(small_sample_factor(count))
+        outcomes = np.ascontiguousarray(rows.arrays["outcomes"])
+        return rows.by_unit(_core.row_slopes(order, starts, of_positive, of_negative, outcomes))
 
     def resampled(self, rows: Rows, plan: Plan) -> Array:
         if self.kernel is not None:
@@ -92,8 +94,8 @@ class OfRanking(Metric):
         scores, starts = rows.ranking.scores, rows.ranking.starts
         assert starts is not None
         splits = None
-        if "fractional" in self.columns and rows.task.problem == "binary":
-            splits = rows.by_unit(rows.arrays["fractional"])
+        if rows.task.split_column in self.columns:
+            splits = rows.by_unit(rows.arrays[rows.task.split_column])
 
         def statistic(counts: Array) -> float:
             each = counts[units]
@@ -156,13 +158,8 @@ class OverClasses(Metric):
     def _problems(self, rows: Rows) -> Iterator[tuple[int, Rows]]:
         """The binary problem of each class that occurs."""
         check_choice(self.options["average"], "average", ("macro",))
-        batch, labels = rows.batch, rows.arrays["labels"]
-        assert batch is not None
-        assert batch.axis is not None
-        scores = by_row(batch.values, batch.axis)
-        if rows.positions is not None:
-            scores = scores[rows.positions]
-        if batch.kind == "logits":
+        scores, labels = rows.class_scores(), rows.arrays["labels"]
+        if rows.task.kind == "logits":
             scores = log_softmax(scores)
         occurring = np.flatnonzero(np.bincount(labels)).tolist()
         with progress(len(occurring), "classes") as advance:
@@ -176,29 +173,46 @@ class OverClasses(Metric):
 
 def auc_slopes(ranked: Ranked) -> tuple[Array, Array]:
     """DeLong's placements less their mean, over their class's weight."""
-    _, auc, _, curve = ranked.curve
-    tp, fp = curve["tp"], curve["fp"]
-    positives, negatives = tp[-1], fp[-1]
-    return (
-        ((1 - auc) - (fp[1:] + fp[:-1]) / (2 * negatives)) / positives,
-        ((tp[1:] + tp[:-1]) / (2 * positives) - auc) / negatives,
-    )
+    (auc, _, positives, negatives), (tp, fp) = ranked.areas, ranked.curve()
+    of_positive = np.add(fp[1:], fp[:-1], dtype=float)
+    of_positive /= -2 * negatives
+    of_positive += 1 - auc
+    of_positive /= positives
+    del fp
+    of_negative = np.add(tp[1:], tp[:-1], dtype=float)
+    of_negative /= 2 * positives
+    of_negative -= auc
+    of_negative /= negatives
+    return of_positive, of_negative
+
+
+def auc_squares(ranked: Ranked) -> tuple[float, float]:
+    steps, (auc, _, positives, negatives) = ranked.steps, ranked.areas
+    columns = [steps.positives, steps.negatives, *steps.squares()]
+    return _core.placement_squares(columns, positives, negatives, auc)
 
 
 def precision_slopes(ranked: Ranked) -> tuple[Array, Array]:
     """A row moves the precision of every positive from its own step down."""
-    _, _, average, curve = ranked.curve
-    tp = curve["tp"][1:]
-    selected = tp + curve["fp"][1:]
-    precision, pull = tp / selected, ranked.steps.positives / selected
-    of_negative = -(pull * precision)[::-1].cumsum()[::-1]
-    of_positive = pull[::-1].cumsum()[::-1] + of_negative + (precision - average)
-    return of_positive / tp[-1], of_negative / tp[-1]
+    tp, fp = (counts[1:] for counts in ranked.curve())
+    selected = np.add(tp, fp, dtype=float)
+    precision, total = tp / selected, tp[-1]
+    del tp, fp
+    of_positive = np.divide(ranked.steps.positives, selected, out=selected)
+    of_negative = of_positive * precision
+    for pulls in of_positive[::-1], of_negative[::-1]:
+        pulls.cumsum(out=pulls)
+    precision -= ranked.areas.average_precision
+    of_positive -= of_negative
+    of_positive += precision
+    of_positive /= total
+    of_negative /= -total
+    return of_positive, of_negative
 
 
 def auc_of(ranked: Ranked, options: Mapping[str, Any]) -> float:
     if options["max_fpr"] is None:
-        return ranked.curve[1]
+        return ranked.areas.auc
     return ranked.sweep.auc(options["max_fpr"], options["standardized"])
 
 

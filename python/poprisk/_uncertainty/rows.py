@@ -24,9 +24,11 @@ from poprisk._inputs import (
 )
 from poprisk._inputs.arrays import BFLOAT16, FLOAT64, check_indexes, widened
 from poprisk._inputs.groups import Groups, as_clusters, as_groups, flat_rows
+from poprisk._inputs.weights import is_extreme
 from poprisk._ranking import Ranking
 from poprisk._types import Array, ArrayLike, Label
-from poprisk._uncertainty.columns import BinaryColumns, MulticlassColumns
+from poprisk._uncertainty.binary_columns import BinaryColumns
+from poprisk._uncertainty.multiclass_columns import MulticlassColumns, by_row
 from poprisk._uncertainty.regression_columns import RegressionColumns
 from poprisk._uncertainty.steps import ranking_of_rows
 
@@ -54,6 +56,11 @@ class Task(NamedTuple):
     def ranked_kind(self) -> str:
         """The kind of what is ranked: among several classes, the top label's probability."""
         return self.kind if self.problem == "binary" else "probs"
+
+    @property
+    def split_column(self) -> str:
+        """The column that holds `y (1 - y)` of the outcome that is ranked."""
+        return "fractional" if self.problem == "binary" else "top_fractional"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +99,21 @@ class Rows:
 
     def by_unit(self, values: Array) -> Array:
         """The sum of weight times value in each unit."""
-        terms = values.astype(FLOAT64) if self.weights is None else values * self.weights
-        return terms if self.clusters is None else np.bincount(self.clusters, terms, self.units)
+        if self.clusters is not None:
+            return _core.unit_sums(values, self.weights, self.clusters, self.units)
+        return values.astype(FLOAT64, copy=False) if self.weights is None else values * self.weights
+
+    def given_values(self) -> Array:
+        """The predictions in their own type: one value, or one row of classes, for each row."""
+        batch = self.batch
+        assert batch is not None
+        values = (
+            batch.values.reshape(-1) if batch.axis is None else by_row(batch.values, batch.axis)
+        )
+        return values if self.positions is None else values[self.positions]
+
+    def class_scores(self) -> Array:
+        return widened(self.given_values())
 
     def take(self, positions: Array) -> Rows:
         """Some of the rows, in the order given."""
@@ -124,14 +144,14 @@ def read_batch(
 ) -> tuple[Batch, Spread | None]:
     """Pair the truth with the one kind of predictions that is not None."""
     kind, values = one_of(**{kind: predictions[kind] for kind in KINDS if kind in predictions})
-    spreads = [predictions.get(name) for name in SPREADS]
-    has_spread = any(spread is not None for spread in spreads)
+    var, std, log_var = map(predictions.get, SPREADS)
+    has_spread = not var is std is log_var is None
     if kind == "mean":
         if not (classes is pos_label is ignore_index is None):
             raise TypeError("classes=, pos_label= and ignore_index= are for labels, not for mean=")
         if not has_spread:
             return regression_batch(y, values, weights), None
-        return gaussian_batch(y, values, spreads[0], spreads[1], spreads[2], weights)
+        return gaussian_batch(y, values, var, std, log_var, weights)
     if has_spread:
         raise TypeError(f"var=, std= and log_var= go with mean=, not with {kind}=")
     labelling = weights, classes, pos_label, ignore_index
@@ -225,10 +245,10 @@ def cluster_codes(clusters: ArrayLike, batch: Batch) -> Array | None:
 
 def with_moderate_weights(rows: Rows) -> Rows:
     """The rows, with weights rescaled exactly if their squares would leave float64."""
-    if rows.weights is None or not rows.count or 1e-60 < (top := rows.weights.max()) < 1e60:
+    if rows.weights is None or not rows.count or not is_extreme(top := rows.weights.max()):
         return rows
     unit = math.ldexp(0.5, math.frexp(top)[1])
-    return replace(rows, weights=rows.weights / unit, weight_unit=unit)
+    return replace(rows, weights=rows.weights / unit, weight_unit=unit * rows.weight_unit)
 
 
 def split_rows(rows: Rows) -> dict[Any, Rows]:
@@ -270,6 +290,9 @@ def presence(batch: Batch) -> tuple[Array | None, Array | None]:
 
 
 def renumbered(codes: Array) -> Array:
-    if not codes.size:
-        return codes.astype(np.int32)
+    """Contiguous int32 codes that count up from 0 as they first appear."""
+    if not codes.size or (
+        codes[0] == 0 and np.diff(np.maximum.accumulate(codes)).max(initial=0) < 2
+    ):
+        return np.ascontiguousarray(codes, np.int32)
     return _core.number_values(np.ascontiguousarray(codes))[0]

@@ -35,6 +35,13 @@ class Steps(NamedTuple):
         return self.positive_squares, self.negative_squares
 
 
+class Areas(NamedTuple):
+    auc: float
+    average_precision: float
+    positives: float
+    negatives: float
+
+
 def ranking_of_rows(
     scores: Array, outcomes: Array, weights: Array | None, ordered: bool
 ) -> Ranking:
@@ -83,8 +90,14 @@ class Ranked:
         return Ranking(*self.steps[:3])
 
     @cached_property
-    def curve(self) -> _core.Ranked:
-        return _core.curve(self.steps.positives, self.steps.negatives, CURVE)
+    def areas(self) -> Areas:
+        totals, auc, precision, _ = _core.curve(self.steps.positives, self.steps.negatives, 0)
+        return Areas(auc, precision, totals[3], totals[4])
+
+    def curve(self) -> tuple[Array, Array]:
+        """The true and the false positives, from a point before the first step."""
+        arrays = _core.curve(self.steps.positives, self.steps.negatives, CURVE)[3]
+        return arrays["tp"], arrays["fp"]
 
     @cached_property
     def sweep(self) -> Sweep:

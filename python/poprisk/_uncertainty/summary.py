@@ -21,8 +21,6 @@ from poprisk._types import Array
 from poprisk._uncertainty.rows import Rows, Task
 from poprisk._uncertainty.steps import Ranked, Steps, steps_from, steps_of
 
-__all__ = ["Steps", "Summary", "add_sums", "steps_of", "summarize", "sums_of"]
-
 MAX_MATRIX_WIDTH = 100
 # Below this many rows, clusters, positives or negatives, intervals often cover too seldom.
 FEW = 30
@@ -98,8 +96,8 @@ class Summary:
     def ranked(self) -> Ranked:
         assert self.steps is not None
         split = 0.0
-        if self.task.problem == "binary" and self.is_fractional:
-            split = self.totals["fractional"] / self.totals["weight"]
+        if total := self.totals.get(self.task.split_column):
+            split = total / self.totals["weight"]
         return Ranked(self.steps, self.task.ranked_kind, self.dtype, split)
 
     def variance_of(self, factors: Mapping[str, float]) -> float:
@@ -151,10 +149,11 @@ def summarize(rows: Rows, *, ranked: bool = True, ordered: bool = False) -> Summ
             steps = steps_from(rows.ranking, outcomes, rows.weights)
         else:
             steps = steps_of(scores, outcomes, rows.weights)
-    clustered = rows.clusters is not None
-    return Summary(
-        rows.task, sums_of(rows), steps, clustered, rows.class_names, rows.dtype, rows=rows
-    )
+    clustered, notes = rows.clusters is not None, []
+    if rows.weight_unit != 1:
+        notes.append(f"The weights are extreme, so counts are in units of {rows.weight_unit:g}.")
+    known = sums_of(rows), steps, clustered, rows.class_names, rows.dtype
+    return Summary(rows.task, *known, notes=tuple(notes), rows=rows)
 
 
 def sums_of(rows: Rows) -> Array:

@@ -1,4 +1,4 @@
-"""Paired comparison of models."""
+"""`compare`: the paired tests whose results a `Comparison` holds."""
 
 from __future__ import annotations
 
@@ -23,12 +23,13 @@ from poprisk._uncertainty.estimation import (
     labelling,
     percentiles,
     read_metric,
+    take_own_method,
     warn_if_undefined,
 )
+from poprisk._uncertainty.formatting import shown
 from poprisk._uncertainty.intervals import Estimate, checked_level, critical_value
 from poprisk._uncertainty.metric import Metric
 from poprisk._uncertainty.rows import KINDS, SPREADS
-from poprisk._uncertainty.tables import shown
 from poprisk._undefined import hushed, warn_user
 
 MAX_MODELS = 1000
@@ -76,6 +77,7 @@ def compare(
     given = {"scores": scores, "probs": probs, "logits": logits, "predicted": predicted}
     models = _models(given | {"mean": mean, "var": var, "std": std, "log_var": log_var}, options)
     options |= labelling(classes, pos_label, ignore_index, axis)
+    method = take_own_method(metric, method, options)
     level, plan = checked_level(level), plan_of(resamples, seed)
     check_choice(better, "better", ("higher", "lower", None))
     estimates, errors, caution, dof = [], [], None, math.inf
@@ -94,6 +96,7 @@ def compare(
             estimates.append(own)
             errors.append(draws)
             caution = summary.caution
+            del rows, summary  # or two models' rankings would be held at once
             advance(1)
         order = _best_first(chosen, better, np.array([own.value for own in estimates]))
         names = [list(models)[k] for k in order]
@@ -166,8 +169,9 @@ def _analytic_pairs(
 
     # What the models share is taken out first, so that close ones keep their digits.
     count = len(influences)
-    products = _core.moments([each - influences[0] for each in influences], None)[count:]
-    products = products.reshape(count, count)
+    for each in reversed(influences):
+        each -= influences[0]
+    products = _core.moments(influences, None)[count:].reshape(count, count)
     own = products.diagonal()
     stderr = np.sqrt(np.maximum(own[:, None] + own - 2 * products, 0))
     reach = critical_value(level, dof) * stderr
