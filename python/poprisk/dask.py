@@ -111,7 +111,10 @@ def roc_auc(
     cuts = _task(ranges.cuts_between)([_task(ranges.sample_of)(run, count) for run in runs], count)
     shares = [_task(ranges.split)(run, cuts) for run in runs]
     areas = [_task(ranges.area_within)(*(share[i] for share in shares)) for i in range(count)]
-    return checked_auc(delayed([_task(ranges.total_auc)(areas), labels]).compute()[0])
+    auc, found = delayed([_task(ranges.total_auc)(areas), labels]).compute()
+    if not found:
+        raise ValueError(f"every partition of {kind} is empty, so there are no rows to evaluate")
+    return checked_auc(auc)
 
 
 def _task(function: Callable[..., Any]) -> Any:

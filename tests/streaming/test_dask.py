@@ -173,3 +173,12 @@ def test_messages(function):
         function([0, 1] * 4, probs=p)
     with pytest.raises(ValueError, match="transpose"):
         function(y, probs=da.ones((2, 8)) / 2, axis=0)
+
+
+@pytest.mark.parametrize("function", [prd.evaluate, prd.roc_auc])
+def test_nothing_to_evaluate(function):
+    empty = da.from_array(np.zeros(0))
+    with pytest.raises(ValueError, match="no rows"):
+        function(empty, logits=empty)
+    with pytest.raises(TypeError, match="probs is a dict"):
+        function(empty, probs={})

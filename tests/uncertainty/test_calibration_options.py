@@ -59,3 +59,10 @@ def test_uncertainty_of_soft_targets_is_the_variance_of_the_top_label_s_share(rn
     assert found.low < variance < found.high < 1.3 * variance
     for each in found, pr.evaluate(y, probs=probs)["uncertainty"], stream.result()["uncertainty"]:
         assert each.value == pytest.approx(variance, rel=1e-10)
+
+
+def test_a_confidence_that_rounds_to_one_keeps_its_cross_entropy():
+    # One row of two is wrong, at log odds of 50 - ln 2; recalibrated, each costs ln 2.
+    given = {"logits": [[50.0, 0, 0]] * 2, "loss": "cross_entropy", "resamples": 2}
+    expected = (50 - np.log(2)) / 2 - np.log(2)
+    assert pr.estimate("miscalibration", [0, 1], **given).value == pytest.approx(expected)

@@ -124,3 +124,10 @@ def test_an_unknown_model_is_named_with_the_known_ones():
     for method in result.difference, result.covariance:
         with pytest.raises(ValueError, match="'c' is not one of the models; choose from 'a', 'b'"):
             method("a", "c")
+
+
+def test_the_plot_names_an_infinite_value():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    with pytest.warns(pr.UndefinedMetricWarning):
+        result = pr.compare("cross_entropy", [0, 1], probs={"a": [0.2, 0.7], "b": [0.2, 0]})
+    assert "b (inf)" in [label.get_text() for label in result.plot(figure.gca()).get_yticklabels()]

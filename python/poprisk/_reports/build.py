@@ -108,6 +108,7 @@ def _omissions(summary: Summary) -> Iterator[str]:
     elif summary.steps is None:
         yield "No ranking was kept, so ranking metrics and most of calibration are left out."
     if summary.is_fractional:
-        yield "Some outcomes are fractions, so ranking and decisions are left out."
+        remedy = " To leave ties out instead, pass ignore_index=0.5." * (task.problem == "binary")
+        yield f"Some outcomes are fractions, so ranking and decisions are left out.{remedy}"
     elif task.problem == "multiclass" and summary.rows is None:
         yield "ROC AUC is left out, since ranking each class needs all the rows at once."

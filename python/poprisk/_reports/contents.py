@@ -61,7 +61,7 @@ def metric_in(summary: Summary, name: str) -> Metric | None:
     metric = METRICS[summary.task.problem].get(name)
     if metric is None or name in summary.omit or "beta" in metric.options:
         return None
-    metric = fitted_to_options(metric)
+    metric = fitted_to_options(metric, summary.task.problem)
     if name == "calibration_error":
         metric = _CALIBRATION_ERROR
     return metric if metric.is_in(summary) else None

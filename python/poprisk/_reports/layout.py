@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from poprisk._reports.contents import BY_GROUP, DECISIONS, SECTIONS
+from poprisk._reports.contents import BY_GROUP, CALIBRATION_BINS, DECISIONS, SECTIONS
 from poprisk._uncertainty.formatting import Cell, Table, amount, number, shown, span, tag
 from poprisk._uncertainty.intervals import Estimate
 from poprisk._uncertainty.metrics import METRICS
@@ -153,6 +153,9 @@ def notes_of(report: Report) -> list[str]:
             remarks.setdefault(text, []).append(name)
         if each.note:
             remarks.setdefault(each.note, []).append(name)
+    if "calibration_error" in report:
+        text = f'in {CALIBRATION_BINS} bins of equal weight, as with strategy="quantile"'
+        remarks[text] = ["calibration_error"]
     return [*report.notes] + [
         f"{', '.join(names) if len(names) < 5 else f'{len(names)} metrics'}: {text}."
         for text, names in remarks.items()

@@ -53,7 +53,7 @@ def partitions_of(arguments: dict[str, Any], axis: int) -> list[Delayed]:
 def _places(arguments: dict[str, Any]) -> dict[Place, Any]:
     places: dict[Place, Any] = {}
     for name, value in arguments.items():
-        if isinstance(value, Mapping):
+        if name in ("groups", "clusters") and isinstance(value, Mapping) and value:
             places.update({(name, key): column for key, column in value.items()})
         elif value is not None:
             places[name,] = value

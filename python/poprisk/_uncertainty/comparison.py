@@ -75,7 +75,11 @@ class Comparison(Result):
         """A forest plot of the paired differences from the best model, or else of the values."""
         from poprisk._plots.forest import draw_forest
 
-        names = [shown(name) for name in self.model]
+        # A value that is not finite has no mark, so its name says it.
+        names = [
+            shown(name) + ("" if math.isfinite(value) else f" ({number(value)})")
+            for name, value in zip(self.model, self.value, strict=True)
+        ]
         interval = f"with {100 * self.level:g}% intervals"
         if not differences:
             label = f"{self.metric}, {interval}"

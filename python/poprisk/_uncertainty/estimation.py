@@ -157,7 +157,7 @@ def read_metric(
         hard=chosen.needs_labels or batch.kind in ("scores", "predicted"),
         **chosen.options,
     )
-    return fitted_to_options(chosen), with_moderate_weights(rows)
+    return fitted_to_options(chosen, problem), with_moderate_weights(rows)
 
 
 def estimated(

@@ -21,11 +21,14 @@ from poprisk._uncertainty.rows import Rows
 from poprisk._uncertainty.summary import Summary
 
 
-def fitted_to_options(metric: Metric) -> Metric:
-    """The metric itself, unless its options are classwise or debiased."""
+def fitted_to_options(metric: Metric, problem: str) -> Metric:
+    """The metric itself, unless its options need more than the ranking of the top label."""
     if not isinstance(metric, OfRanking) or metric.function is None:
         return metric
-    if metric.options["kind"] == "top_label" and metric.options.get("method") != "debiased":
+    options = metric.options
+    # A confidence that has rounded to 1 would give an infinite cross entropy.
+    needs_logits = problem == "multiclass" and options.get("loss") == "cross_entropy"
+    if options["kind"] == "top_label" and options.get("method") != "debiased" and not needs_logits:
         return metric
     if isinstance(metric, Inflated):
         return _InflatedOfRows(**vars(replace(metric, noise=None)))
