@@ -1,7 +1,7 @@
 """Every example in the docs, the docstrings and the examples folder runs."""
 
 import doctest
-import importlib
+import importlib.util
 import os
 import pkgutil
 import re
@@ -19,6 +19,13 @@ import poprisk as pr
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MODULES = [module.name for module in pkgutil.walk_packages(pr.__path__, "poprisk.")]
+if importlib.util.find_spec("torch") is None:
+    MODULES.remove("poprisk.torch")
+
+
+def skip_if_it_lacks_torch(source):
+    if "import torch" in source:
+        pytest.importorskip("torch")
 
 
 def python_blocks(page):
@@ -40,6 +47,7 @@ def scratch_folder(tmp_path, monkeypatch):
 def test_page_runs(page):
     namespace = {"__name__": "page"}
     for block in python_blocks(page):
+        skip_if_it_lacks_torch(block)
         exec(compile(block, page.name, "exec"), namespace)
 
 
@@ -63,6 +71,7 @@ def test_docstring_examples_hold():
 @pytest.mark.slow
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_example_runs(script):
+    skip_if_it_lacks_torch(script.read_text())
     package = str(Path(pr.__file__).parents[1])
     environment = os.environ | {"MPLBACKEND": "agg", "PYTHONPATH": package}
     done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
@@ -71,5 +80,6 @@ def test_example_runs(script):
 
 
 def test_api_reference_is_current():
+    pytest.importorskip("torch")
     generator = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
     assert generator["PAGE"].read_text() == generator["page"](), "run docs/make_api.py"

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 import poprisk as pr
 from poprisk import _core
@@ -17,6 +16,7 @@ def copied(values, out):
 
 
 def test_every_half_is_read_exactly(isa):
+    torch = pytest.importorskip("torch")
     bits = np.arange(2**16).astype(np.uint16)
     brain = torch.from_numpy(bits.view(np.int16)).view(torch.bfloat16)
     for values, exact in [
@@ -29,6 +29,7 @@ def test_every_half_is_read_exactly(isa):
 
 
 def test_halves_are_written_to_the_nearest_even(isa, rng):
+    torch = pytest.importorskip("torch")
     ties = np.arange(2**20, dtype=np.uint32) << 12
     values = np.concatenate([ties, rng.integers(0, 2**32, 10**5, np.uint32)]).view(np.float32)
     for dtype in (torch.float16, torch.bfloat16):
