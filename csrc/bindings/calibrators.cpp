@@ -22,23 +22,48 @@ py::tuple logit_masses(py::handle batch, py::handle logits, py::handle positives
                      bound.batch.rows);
 }
 
-py::tuple logistic_loss(const py::tuple& features, py::handle positives, py::handle negatives,
-                        py::handle coefficients) {
+using Terms = std::array<double, LogisticLoss::kMaxTerms>;
+
+py::object to_array(const Terms& values, Index terms) {
+    const NewArray array(terms, NPY_DOUBLE);
+    std::copy_n(values.begin(), terms, array.data<double>());
+    return array.object;
+}
+
+py::object flat_hessian(const LogisticLoss::Result& sums, Index terms) {
+    const NewArray hessian(terms * terms, NPY_DOUBLE);
+    for (Index j = 0; j < terms; ++j)
+        std::copy_n(sums.hessian[j].begin(), terms, hessian.data<double>() + j * terms);
+    return hessian.object;
+}
+
+LogisticLoss logistic_job(const py::tuple& features, py::handle positives, py::handle negatives,
+                          py::handle coefficients) {
     if (features.size() >= LogisticLoss::kMaxTerms) throw py::value_error("too many features");
     const Shape shape(positives);
     const auto column = [&](py::handle array) { return shape.input(required(array)); };
     LogisticLoss job{
         .rows = shape.rows(), .positives = column(positives), .negatives = column(negatives)};
     for (const py::handle feature : features) job.features[job.terms++ - 1] = column(feature);
-    const Index terms = job.terms;
-    std::copy_n(doubles_of(required(coefficients), terms), terms, job.coefficients.begin());
+    std::copy_n(doubles_of(required(coefficients), job.terms), job.terms, job.coefficients.begin());
+    return job;
+}
+
+py::tuple logistic_loss(const py::tuple& features, py::handle positives, py::handle negatives,
+                        py::handle coefficients) {
+    const LogisticLoss job = logistic_job(features, positives, negatives, coefficients);
     const LogisticLoss::Result sums = launch(job, job.rows.count);
-    const NewArray gradient(terms, NPY_DOUBLE);
-    const NewArray hessian(terms * terms, NPY_DOUBLE);
-    std::copy_n(sums.gradient.begin(), terms, gradient.data<double>());
-    for (Index j = 0; j < terms; ++j)
-        std::copy_n(sums.hessian[j].begin(), terms, hessian.data<double>() + j * terms);
-    return py::make_tuple(sums.loss, gradient.object, hessian.object);
+    return py::make_tuple(sums.loss, to_array(sums.gradient, job.terms),
+                          flat_hessian(sums, job.terms));
+}
+
+py::object logistic_newton(const py::tuple& features, py::handle positives, py::handle negatives,
+                           py::handle coefficients) {
+    const LogisticLoss start = logistic_job(features, positives, negatives, coefficients);
+    const auto found = launch(LogisticNewton{start}, start.rows.count);
+    if (!found) return py::none();
+    return py::make_tuple(to_array(found->coefficients, start.terms), found->sums.loss,
+                          flat_hessian(found->sums, start.terms));
 }
 
 void interpolate(py::handle values, py::handle knots, py::handle heights, py::handle output) {
@@ -104,6 +129,7 @@ py::object cumulative_walks(py::handle probs, py::handle outcomes, py::handle co
 void register_calibrators(py::module_& module) {
     module.def("logit_masses", &logit_masses);
     module.def("logistic_loss", &logistic_loss);
+    module.def("logistic_newton", &logistic_newton);
     module.def("interpolate", &interpolate);
     module.def("shortfalls", &shortfalls);
     module.def("cumulative_walks", &cumulative_walks);

@@ -1,6 +1,8 @@
 // The passes behind fitting and applying calibrators, and testing calibration.
 #pragma once
 
+#include <optional>
+
 #include "kernels/batch.hpp"
 
 namespace poprisk {
@@ -30,6 +32,17 @@ struct LogisticLoss {
     std::array<double, kMaxTerms> coefficients{};
     View positives;
     View negatives;
+};
+
+// The coefficients of least loss, from those of `start` on; nothing if Newton's method fails.
+struct LogisticNewton {
+    struct Optimum {
+        std::array<double, LogisticLoss::kMaxTerms> coefficients;
+        LogisticLoss::Result sums;  // one negligible step before them
+    };
+    using Result = std::optional<Optimum>;
+
+    LogisticLoss start;
 };
 
 // The curve through rising knots whose heights never fall: straight between them, flat beyond.

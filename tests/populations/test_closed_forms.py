@@ -247,7 +247,7 @@ def test_callable_losses_on_gaussian_noise():
 
 
 def test_a_divergent_integral_says_so():
-    pop = pr.RegressionPopulation(stats.cauchy(), mean=lambda x: x, std=1)
+    pop = pr.RegressionPopulation(stats.t(1), mean=lambda x: x, std=1)
     with pytest.warns(RuntimeWarning, match="does not settle"):
         assert isinstance(pop.risk(lambda x: 0, "squared_error"), pr.Approximate)
 

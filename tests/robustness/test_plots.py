@@ -70,6 +70,11 @@ def test_degenerate_results_are_drawn(name, data):
         assert not isinstance(error, Exception) or isinstance(result, (pr.Sweep, pr.Report)), error
 
 
+def test_a_sweep_without_rows_is_drawn():
+    sweep = outcome(pr.sweep, [0, 1], probs=[0.25, 0.75], weights=[0, 0])
+    assert drawn(sweep.plot, kind="decision").get_ylim()[1] > 1
+
+
 def clean_result(name):
     if name == "MixturePopulation":
         return pr.MixturePopulation([norm(), norm(1)], 0.5)

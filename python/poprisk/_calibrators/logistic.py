@@ -1,6 +1,6 @@
 """Logistic regression on one or two features, by Newton's method."""
 
-import math
+from functools import partial
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from poprisk._types import Array
 _STRIDE = 31  # of the subsample that starts a large fit; a prime seldom meets a period in the rows
 _LARGE = 2**15
 _FEWEST = 20
-_MAX_PASSES = 400
-# Of the loss. The step that is then taken squares the error that is left.
-_TOLERANCE = 1e-13
 
 
 class NoOptimumError(ValueError):
@@ -26,7 +23,7 @@ def fit_line(masses: Masses) -> tuple[Array, Array]:
     fit = minimise((masses.logits,), masses.positives, masses.negatives)
     if fit is None:
         raise NoOptimumError("the predictions differ too little, or too much, for float64")
-    return fit[0], fit[2]
+    return fit[0], fit[2].reshape(2, 2)
 
 
 def require_overlap(masses: Masses, *, reversed_too: bool = True) -> None:
@@ -38,47 +35,23 @@ def require_overlap(masses: Masses, *, reversed_too: bool = True) -> None:
         on, off = logits[finite & (positives > 0)], logits[finite & (negatives > 0)]
         if not on.size or not off.size:
             reason = "the predictions strictly between 0 and 1 do not cover both classes"
-        elif on.min() == on.max() == off.min() == off.max():
+            continue
+        low_on, high_on, low_off, high_off = on.min(), on.max(), off.min(), off.max()
+        if low_on == high_on == low_off == high_off:
             reason = "every row has the same prediction"
-        elif on.min() >= off.max() or (reversed_too and off.min() >= on.max()):
+        elif low_on >= high_off or (reversed_too and low_off >= high_on):
             reason = "the predictions separate the classes, so a steeper curve always fits better"
         else:
             return
     raise NoOptimumError(reason)
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def minimise(
     features: tuple[Array, ...], positives: Array, negatives: Array
 ) -> tuple[Array, float, Array] | None:
-    """The coefficients, intercept first, with the loss and the Hessian; None if Newton fails."""
-
-    def evaluate(point: Array) -> tuple[float, Array, Array]:
-        loss, gradient, hessian = _core.logistic_loss(features, positives, negatives, point)
-        return loss, gradient, hessian.reshape(len(point), -1)
-
-    def descend(point: Array) -> tuple[Array, float, Array] | None:
-        best, step = math.inf, np.zeros_like(point)
-        curvature = np.zeros_like(point)
-        for _ in range(_MAX_PASSES):
-            loss, gradient, hessian = evaluate(point - step)
-            if not loss <= best * (1 + 10 * _TOLERANCE):
-                step /= 4
-                continue
-            point, best = point - step, loss
-            try:
-                step = np.linalg.solve(hessian, gradient)
-            except np.linalg.LinAlgError:
-                return None
-            gain = sum((step * gradient).tolist())
-            if not 0 <= gain < math.inf:
-                return None
-            # While a huge logit saturates, its fading curvature hides what the others would gain.
-            if gain <= _TOLERANCE * loss and (hessian.diagonal() > 0.9 * curvature).all():
-                return point - step, loss, hessian
-            curvature = hessian.diagonal()
-        return None
-
+    """The coefficients, intercept first, the loss and the flat Hessian; None if Newton fails."""
+    evaluate = partial(_core.logistic_loss, features, positives, negatives)
+    descend = partial(_core.logistic_newton, features, positives, negatives)
     if len(positives) >= _LARGE:
         few = [column[::_STRIDE].copy() for column in (positives, negatives, *features)]
         # With few of a class the subsample may be separable, and its fit runs away.

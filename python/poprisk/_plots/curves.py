@@ -67,7 +67,7 @@ def draw_decision(
     _reference(ax, probabilities[kept], treat_all[kept], "Treat all", "--")
     _reference(ax, probabilities[kept], np.zeros(len(kept)), "Treat none", ":")
     # No rule gains more than the base rate, and "treat all" falls without bound.
-    top = 1.05 * (base_rate or 1)
+    top = 1.05 * (base_rate if base_rate > 0 else 1)
     if sum(line.get_gid() == _CURVE for line in ax.lines) > 1:
         top = max(top, ax.get_ylim()[1])
     ax.set_ylim(-top / 5, top)
