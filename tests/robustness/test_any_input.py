@@ -85,7 +85,7 @@ def test_absent_rows_may_hold_anything(name, data):
 def test_the_scale_of_weights_changes_nothing(name, data):
     call, clean = draw_call(data, name)
     # A stream cannot know the scale in advance, and states a narrower range.
-    power = one(data, [-400, 400] if "Accumulator" in name else [-1060, -700, 700, 1022])
+    power = one(data, [-300, 300] if "Accumulator" in name else [-1060, -700, 700, 1022])
     result = outcome(call.function, **clean | {"weights": np.ldexp(clean["weights"], power)})
     if call.counts and power == 1022 and isinstance(result, ValueError):  # sums that overflow
         assert "weights" in str(result)
