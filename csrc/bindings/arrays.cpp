@@ -5,19 +5,6 @@ namespace {
 
 constexpr Index kExactInFloat = Index{1} << 24;
 
-enum Field : std::uint8_t {
-    kTruth,
-    kValues,
-    kKind,
-    kAxis,
-    kWeights,
-    kIgnore,
-    kPositive,
-    kComplement,
-    kWide,
-    kFields
-};
-
 Dtype dtype_of(PyArrayObject* array) {
     const int type = PyArray_TYPE(array);
     if (type == NPY_FLOAT) return Dtype::f32;
@@ -44,6 +31,10 @@ double number_or_unset(py::handle object) {
     return object.is_none() ? kUnset : object.cast<double>();
 }
 
+int axis_of(py::handle axis) { return axis.is_none() ? Shape::kNoAxis : axis.cast<int>(); }
+
+}  // namespace
+
 Kind kind_of(py::handle name) {
     const auto is = [&](const char* text) {
         return PyUnicode_CompareWithASCIIString(name.ptr(), text) == 0;
@@ -53,10 +44,6 @@ Kind kind_of(py::handle name) {
     if (is("probs")) return Kind::probs;
     return is("scores") ? Kind::scores : Kind::predicted;
 }
-
-int axis_of(py::handle axis) { return axis.is_none() ? Shape::kNoAxis : axis.cast<int>(); }
-
-}  // namespace
 
 PyArrayObject* as_array(py::handle object) {
     if (!PyArray_Check(object.ptr())) throw py::type_error("expected a NumPy array");

@@ -38,7 +38,27 @@ private:
     bool wide_;
 };
 
-// A `Batch` of poprisk._inputs.
+// The fields of a `Batch` of poprisk._inputs.
+enum Field : std::uint8_t {
+    kTruth,
+    kValues,
+    kKind,
+    kAxis,
+    kWeights,
+    kIgnore,
+    kPositive,
+    kComplement,
+    kWide,
+    kShape,
+    kLabels,
+    kClasses,
+    kPredicted,
+    kColumns,
+    kFields
+};
+
+Kind kind_of(py::handle name);
+
 struct BoundBatch {
     explicit BoundBatch(py::handle fields);
 

@@ -127,12 +127,24 @@ py::tuple curve(py::handle positives, py::handle negatives, unsigned keep) {
     return store.result(launch(job, steps));
 }
 
+Index thin_curve(py::handle tp, py::handle fp, py::handle thresholds, bool recall_only) {
+    const Index points = PyArray_SIZE(as_array(tp));
+    const auto writable = [&](py::handle array) {
+        if (!PyArray_ISWRITEABLE(as_array(array)))
+            throw py::value_error("cannot write to this array");
+        return const_cast<double*>(doubles_of(array, points));
+    };
+    return launch(ThinCurve{points, writable(tp), writable(fp), writable(thresholds), recall_only},
+                  points);
+}
+
 }  // namespace
 
 void register_ranking(py::module_& module) {
     module.def("rank", &rank);
     module.def("rank_columns", &rank_columns);
     module.def("curve", &curve);
+    module.def("thin_curve", &thin_curve);
 }
 
 }  // namespace poprisk

@@ -29,9 +29,11 @@ py::tuple top_label(py::handle batch, py::handle labels, py::handle confidence) 
         bound.batch.rows);
 }
 
-py::tuple positive_column(py::handle batch, py::handle output) {
+template <class Job, class... Options>
+py::tuple map_column(py::handle batch, py::handle output, Options... options) {
     const BoundBatch bound(batch);
-    return totals_of(PositiveColumn{bound.batch, bound.shape.output(output)}, bound.batch.rows);
+    const PositiveColumn column{bound.batch, bound.shape.output(output)};
+    return totals_of(Job{column, options...}, bound.batch.rows);
 }
 
 }  // namespace
@@ -42,7 +44,9 @@ void register_transforms(py::module_& module) {
     module.def("logsumexp", &normalise<Normalised::logsumexp>);
     module.def("sigmoid", &sigmoid);
     module.def("top_label", &top_label);
-    module.def("positive_column", &positive_column);
+    module.def("positive_column", &map_column<PositiveColumn>);
+    module.def("select", &map_column<Select, double>);
+    module.def("shift_odds", &map_column<ShiftOdds, double>);
 }
 
 }  // namespace poprisk

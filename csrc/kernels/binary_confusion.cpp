@@ -14,7 +14,7 @@ void count_cells(Tile<T>& tile, const T* truth, const T* values, T threshold, To
     Index selected = 0;
     Index hits = 0;
     tile.template each<true>([&](Index i) POPRISK_LAMBDA {
-        const unsigned rows = ~(~0U << std::min(size - i, kLanes<T>));
+        const unsigned rows = first_lanes<T>(size - i);
         const unsigned positive = lanes_of(load(truth + i) != T{0}) & rows;
         const unsigned chosen = lanes_of(load(values + i) >= threshold) & rows;
         positives += std::popcount(positive);

@@ -1,5 +1,6 @@
 #include "kernels/bernoulli.hpp"
 #include "kernels/binary_inputs.hpp"
+#include "kernels/log_sums.hpp"
 #include "kernels/losses.hpp"
 
 namespace poprisk {
@@ -52,23 +53,16 @@ void losses_and_gradient(Tile<T>& tile, const BinaryCrossEntropy& job, SharesAt 
     }
 }
 
-// A sum of logs is the log of a product, which takes one log for several rows. That is exact
-// enough unless the product underflows or the losses are tiny, and then this gives false.
+// Gives false, and adds nothing, where products underflow or tiny losses would drown in their
+// rounding.
 template <class T>
 bool add_by_products(Tile<T>& tile, const T* truth, BinaryPredictions<T> predictions, T clip) {
-    constexpr Index kRows = 8 * kLanes<T>;
     constexpr T kMinMeanLoss = sizeof(T) == 4 ? 3e-2 : 1e-3;
-    if (tile.size() % kRows != 0) return false;
-    Vec<T> total(0);
-    Vec<T> product(1);
-    tile.template each<true>([&](Index i) POPRISK_LAMBDA {
+    const auto likelihood = [=](Index i) POPRISK_LAMBDA {
         const Probability<T> p(predictions.values, predictions.complement, i);
-        product *= at_most(at_least(p.of(load(truth + i) == T{0}), Vec<T>(clip)), Vec<T>(1 - clip));
-        if ((i + kLanes<T>) % kRows != 0) return;
-        total -= log(keep(product >= std::numeric_limits<T>::min(), product));
-        product = Vec<T>(1);
-    });
-    const T sum = sum_of_lanes(total);
+        return at_most(at_least(p.of(load(truth + i) == T{0}), Vec<T>(clip)), Vec<T>(1 - clip));
+    };
+    const T sum = -sum_of_lanes(sum_of_logs<8>(tile, likelihood));
     if (!(sum >= kMinMeanLoss * static_cast<T>(tile.size()) && sum < kInf<T>)) return false;
     tile.direct_totals().sums[0] += sum;
     return true;

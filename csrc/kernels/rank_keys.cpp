@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "core/pool.hpp"
+#include "kernels/key_counts.hpp"
 #include "kernels/rank.hpp"
 #include "kernels/sort.hpp"
 #include "kernels/steps.hpp"
@@ -21,7 +22,7 @@ class KeyRanking {
     static constexpr Index kStep = kLanes<T>;
 
 public:
-    explicit KeyRanking(Index rows) : keys_(allocate<Key>(rows + 2 * kMaxLanes)), capacity_(rows) {}
+    explicit KeyRanking(Index rows) : keys_(allocate<Key>(rows + kKeyPadding)), capacity_(rows) {}
 
     // Upper keys fill the array from the front and lower ones from the back, in whatever order
     // the threads arrive: the sort removes every trace of that.
@@ -33,8 +34,8 @@ public:
         Index lowers = 0;
         const auto flush = [&] {
             std::copy_n(upper.data(), uppers, keys_.get() + upper_count_.fetch_add(uppers));
-            std::copy_n(lower.data(), lowers,
-                        keys_.get() + capacity_ - lower_count_.fetch_add(lowers) - lowers);
+            std::reverse_copy(lower.data(), lower.data() + lowers,
+                              keys_.get() + capacity_ - lower_count_.fetch_add(lowers) - lowers);
             uppers = lowers = 0;
         };
         while (tile.next()) {
@@ -43,7 +44,7 @@ public:
             const T* present = tile.weights() == nullptr ? nullptr : tile.scaled_weights(1);
             const Index size = tile.size();
             tile.template each<true>([&](Index i) POPRISK_LAMBDA {
-                unsigned rows = ~(~0U << std::min(size - i, kStep));
+                unsigned rows = first_lanes<T>(size - i);
                 if (present != nullptr) rows &= lanes_of(load(present + i) != T{0});
                 const Vec<T> score = load(scores + i);
                 const Vec<Key> label =
@@ -66,8 +67,8 @@ public:
         const Index size = split + lower_count_;
         if (size < capacity_)
             std::copy(keys + capacity_ - lower_count_, keys + capacity_, keys + split);
-        std::fill_n(keys + size, 2 * kMaxLanes, 0);
-        sort_keys(std::span(keys, size), split, sorts);
+        std::fill_n(keys + size, kKeyPadding, 0);
+        sort_keys(std::span(keys, size), split, sorts, Key{1});
         std::vector<Stretch> stretches;
         for (const auto& side : {std::pair{Index{0}, split}, std::pair{split, size}}) {
             const auto step_end = [&](Index i) {
@@ -76,7 +77,7 @@ public:
             cut_stretches(side.first, side.second, step_end, stretches);
         }
         parallel_for(
-            std::ssize(stretches), [&](Index i) { measure(stretches[i]); },
+            std::ssize(stretches), [&](Index i) { measure_keys(keys, stretches[i]); },
             size >= kThreadedValues);
         return stretches;
     }
@@ -123,33 +124,13 @@ public:
     }
 
 private:
-    static POPRISK_INLINE unsigned positive_lanes(Vec<Key> keys) {
-        return lanes_of((keys & Vec<Key>(1)) == Vec<Key>(1));
-    }
-
     // The lanes at `position` that are the last of their step, in a stretch that stops at `end`.
     [[nodiscard]] POPRISK_INLINE unsigned step_ends(Index position, Index end) const {
-        const Key* keys = keys_.get() + position;
-        const Vec<Key> label(1);
-        const unsigned tied = lanes_of((load(keys) | label) == (load(keys + 1) | label));
+        const unsigned tied = tied_lanes(keys_.get() + position);
         if (position + kStep < end) [[likely]]
             return tied ^ kAllLanes<T>;
         const unsigned final_lane = 1U << (end - position - 1);
         return (~tied & (final_lane - 1)) | final_lane;
-    }
-
-    void measure(Stretch& stretch) const {
-        Index positives = 0;
-        Index steps = 0;
-        const Index end = stretch.end;
-        for (Index i = stretch.begin; i < end; i += kStep) {
-            steps += std::popcount(step_ends(i, end));
-            positives += std::popcount(positive_lanes(load(keys_.get() + i)) &
-                                       ~(~0U << std::min(end - i, kStep)));
-        }
-        stretch.steps = steps;
-        stretch.positives = static_cast<double>(positives);
-        stretch.negatives = static_cast<double>(end - stretch.begin - positives);
     }
 
     static void decode(const Key* keys, bool upper, StepTile& tile) {
@@ -166,17 +147,34 @@ private:
     std::atomic<Index> lower_count_{0};
 };
 
+// Whether a few scores, evenly spread over many rows, rise or fall throughout.
+bool looks_ordered(const Batch& batch) {
+    constexpr Index kSamples = 12;
+    if (batch.rows.count < kThreadedValues) return false;
+    std::array<Index, kSamples> rows;
+    std::array<double, kSamples> scores;
+    for (Index i = 0; i < kSamples; ++i) rows[i] = batch.rows.count / kSamples * i;
+    read_at(batch.values, rows.data(), kSamples, scores.data());
+    return std::ranges::is_sorted(scores) || std::ranges::is_sorted(scores, std::greater<>{});
+}
+
 }  // namespace
 
 template <class T>
 Areas rank_keys(const Rank& job, const Coding& coding) {
     const Rows& rows = job.batch.rows;
     KeyRanking<T> ranking(rows.count);
-    const Totals checks = for_each_chunk_as<Tile<T>>(
-        rows, [&](Tile<T>& tile) { ranking.collect(tile, job.batch, coding); });
+    // One thread keeps the keys of ordered rows in order, which spares the sort.
+    const Index step = looks_ordered(job.batch) ? rows.count : rows_per_chunk(rows);
+    const Totals checks = sum_chunks(rows, step, [&](Index begin, Index end) {
+        Tile<T> tile(rows, begin, end);
+        ranking.collect(tile, job.batch, coding);
+        return tile.totals();
+    });
     if (!checks.valid() || checks.fractional_truth) return {.totals = checks};
     const std::vector<Stretch> stretches = ranking.sort(job.sorts);
     const StepArrays arrays = job.allocate(count_steps(stretches), true);
+    if (arrays.scores == nullptr && !job.with_precision) return join_areas(stretches);
     return walk_steps(stretches, arrays, true, job.with_precision,
                       [&](const Stretch& stretch, StepSink sink) {
                           ranking.walk(stretch, arrays.scores != nullptr, sink);

@@ -63,6 +63,18 @@ struct Curve {
     StepArrays arrays;
 };
 
+// Drops the inner points of a curve, in place, at which it goes straight on: with equal gains on
+// either side, or for `recall_only` with no true positive gained on either. Returns the number
+// left.
+struct ThinCurve {
+    using Result = Index;
+    Index points = 0;
+    double* true_positives = nullptr;
+    double* false_positives = nullptr;
+    double* thresholds = nullptr;
+    bool recall_only = false;
+};
+
 // Weighted and ordered rankings pack a row's number beside its score.
 constexpr Index kMaxOrderedRows = Index{1} << 31;
 

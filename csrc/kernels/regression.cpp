@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/log_sums.hpp"
 #include "kernels/losses.hpp"
 #include "simd/math.hpp"
 #include "simd/tile.hpp"
@@ -72,35 +73,30 @@ public:
     }
 
 private:
-    static constexpr Index kProductRows = 4 * kLanes<T>;
-
     // Without the constant, a loss may be too small to absorb the rounding of a product.
     [[nodiscard]] bool is_plain_sum() const {
         return job_.loss == RegressionLoss::gaussian_nll && job_.spread_kind != Spread::log_var &&
                job_.with_constant && !job_.losses && !job_.mean_gradient &&
-               tile_.weights() == nullptr && tile_.size() % kProductRows == 0;
+               tile_.weights() == nullptr;
     }
 
-    // A sum of logs is the log of a product, which takes one log for four rows. Gives false, and
-    // adds nothing, if a variance is extreme or an operand is bad.
+    // Gives false, and adds nothing, if a variance is extreme or an operand is bad.
     bool add_by_products() {
         const bool squared = job_.spread_kind == Spread::std;
         const T least = squared ? T{1e-4} : T{1e-9};
         Vec<T> total(0);
-        Vec<T> product(1);
         Vec<T> lowest(1);
-        tile_.template each<true>([&, y = truth_, mean = mean_, spread = spread_](Index i)
-                                      POPRISK_LAMBDA {
-                                          const Vec<T> given = load(spread + i);
-                                          const Vec<T> var = squared ? given * given : given;
-                                          const Vec<T> error = load(mean + i) - load(y + i);
-                                          lowest = at_most(lowest, given);
-                                          total = mul_add(error / var, error, total);
-                                          product *= var;
-                                          if ((i + kLanes<T>) % kProductRows != 0) return;
-                                          total += log(product);
-                                          product = Vec<T>(1);
-                                      });
+        const auto variance = [&, y = truth_, mean = mean_, spread = spread_](Index i)
+                                  POPRISK_LAMBDA {
+                                      const Vec<T> given = load(spread + i);
+                                      const Vec<T> var = squared ? given * given : given;
+                                      const Vec<T> error = load(mean + i) - load(y + i);
+                                      lowest = at_most(lowest, given);
+                                      total = mul_add(error / var, error, total);
+                                      return var;
+                                  };
+        const Vec<T> logs = sum_of_logs<4>(tile_, variance);
+        total += logs;
         if (!all_lanes((lowest >= least) & is_finite(total))) return false;
         std::array<T, kLanes<T>> sums;
         store(sums.data(), total);

@@ -65,17 +65,38 @@ Index partition_near_median(std::span<Key> keys, const Sorts& sorts) {
     return partition(keys, std::max(samples[kSamples / 2], *above_smallest));
 }
 
+// Stops at the first block that is out of order.
+template <class Key, class Precedes>
+bool is_ordered(std::span<Key> keys, Key tag_bits, Precedes precedes) {
+    constexpr Index kBlock = 8 * kLanes<Key>;
+    for (Index begin = 1; begin < std::ssize(keys); begin += kBlock) {
+        const Index end = std::min(begin + kBlock, std::ssize(keys));
+        Key inversions = 0;
+        for (Index i = begin; i < end; ++i)
+            inversions += precedes(keys[i] | tag_bits, keys[i - 1] | tag_bits) ? 1 : 0;
+        if (inversions != 0) return false;
+    }
+    return true;
+}
+
+// Rows often come ordered by score. Returns what is left to sort: all the keys, or none.
+template <class Key>
+std::span<Key> unless_ordered(std::span<Key> keys, Key tag_bits) {
+    if (is_ordered(keys, tag_bits, std::less<>{})) return {};
+    if (!is_ordered(keys, tag_bits, std::greater<>{})) return keys;
+    std::reverse(keys.begin(), keys.end());
+    return {};
+}
+
 }  // namespace
 
 template <class Key>
-void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts) {
+void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts, Key tag_bits) {
     using Piece = std::span<Key>;
-    // Rows often come ordered by score. Otherwise these checks stop at the first few keys.
-    if (split == 0 && std::ranges::is_sorted(keys, std::greater<>{})) std::ranges::reverse(keys);
-    if (split == 0 && std::ranges::is_sorted(keys)) return;
-    if (thread_count() == 1 || std::ssize(keys) < kMinSharedKeys) {
-        sort_alone(keys.first(split), sorts);
-        sort_alone(keys.subspan(split), sorts);
+    const std::array sides{unless_ordered(keys.first(split), tag_bits),
+                           unless_ordered(keys.subspan(split), tag_bits)};
+    if (thread_count() == 1 || std::ssize(sides[0]) + std::ssize(sides[1]) < kMinSharedKeys) {
+        for (const Piece side : sides) sort_alone(side, sorts);
         return;
     }
     // Each round of cuts makes the threads meet, so only a long sort gains from many pieces.
@@ -87,8 +108,7 @@ void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts) {
     const auto file = [&](Piece piece, bool may_split) {
         (may_split && std::ssize(piece) >= share ? large : ready).push_back(piece);
     };
-    file(keys.first(split), true);
-    file(keys.subspan(split), true);
+    for (const Piece side : sides) file(side, true);
     while (!large.empty()) {
         const std::vector<Piece> pieces = std::exchange(large, {});
         std::vector<Index> cuts(pieces.size());
@@ -105,7 +125,7 @@ void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts) {
     parallel_for(std::ssize(ready), [&](Index i) { sort_alone(ready[i], sorts); });
 }
 
-template void sort_keys(std::span<std::int32_t>, Index, const Sorts&);
-template void sort_keys(std::span<std::int64_t>, Index, const Sorts&);
+template void sort_keys(std::span<std::int32_t>, Index, const Sorts&, std::int32_t);
+template void sort_keys(std::span<std::int64_t>, Index, const Sorts&, std::int64_t);
 
 }  // namespace poprisk::inline POPRISK_ISA

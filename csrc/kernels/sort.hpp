@@ -8,8 +8,9 @@
 
 namespace poprisk::inline POPRISK_ISA {
 
-// Sorts keys [0, split) and [split, size), each on its own.
+// Sorts keys [0, split) and [split, size), each on its own. Keys that differ only in `tag_bits` may
+// stay in any order.
 template <class Key>
-void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts);
+void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts, Key tag_bits = 0);
 
 }  // namespace poprisk::inline POPRISK_ISA

@@ -33,15 +33,8 @@ double accumulate(const double* masses, Index size, double base, double* sums) {
 void store_masses(const double* values, Index size, void* target, Index position,
                   bool as_integers) {
     if (target == nullptr) return;
-    if (!as_integers) {
-        std::copy_n(values, size, static_cast<double*>(target) + position);
-        return;
-    }
-    // Counts are below 2^52, where adding that leaves them in the low bits.
-    std::int64_t* integers = static_cast<std::int64_t*>(target) + position;
-    for (Index i = 0; i < size; ++i)
-        integers[i] =
-            std::bit_cast<std::int64_t>(values[i] + 0x1p52) - std::bit_cast<std::int64_t>(0x1p52);
+    narrow(values, size, View(target, as_integers ? Dtype::i64 : Dtype::f64),
+           static_cast<char*>(target) + position * 8, 8);
 }
 
 // Sums of weights are rounded along different paths. So that a stored curve never turns back, nor
@@ -139,6 +132,16 @@ void measure_stretches(std::span<Stretch> stretches, StepWalk walk) {
         stretches[i] = {stretches[i].begin, stretches[i].end, steps, positives.total(),
                         negatives.total()};
     });
+}
+
+Areas join_areas(std::span<const Stretch> stretches) {
+    Stretch whole;
+    for (const Stretch& stretch : stretches)
+        whole.extend(stretch.positives, stretch.negatives, stretch.twice_area);
+    Areas areas;
+    areas.totals.sums = {whole.positives, whole.negatives};
+    areas.auc = std::min(whole.twice_area / (2 * whole.positives * whole.negatives), 1.0);
+    return areas;
 }
 
 Index count_steps(std::span<const Stretch> stretches) {

@@ -16,6 +16,14 @@ struct Stretch {
     Index steps = 0;
     double positives = 0;
     double negatives = 0;
+    double twice_area = 0;  // of its own curve, where its ranking can tell that without a walk
+
+    // Takes in the steps that follow.
+    void extend(double more_positives, double more_negatives, double their_twice_area) {
+        twice_area += 2 * positives * more_negatives + their_twice_area;
+        positives += more_positives;
+        negatives += more_negatives;
+    }
 };
 
 // Cuts [begin, end) into stretches, by its length and ties alone. step_end(i) is where the step
@@ -45,6 +53,9 @@ void measure_stretches(std::span<Stretch> stretches, StepWalk walk);
 
 Areas walk_steps(std::span<const Stretch> stretches, const StepArrays& arrays, bool counts,
                  bool with_precision, StepWalk walk);
+
+// The AUC from the stretches' own areas.
+Areas join_areas(std::span<const Stretch> stretches);
 
 Index count_steps(std::span<const Stretch> stretches);
 

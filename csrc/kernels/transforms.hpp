@@ -36,4 +36,14 @@ struct PositiveColumn {
     View output;
 };
 
+// 1 where that column is at least the threshold, else 0.
+struct Select : PositiveColumn {
+    double threshold = 0;
+};
+
+// That column, of probabilities or logits, with its odds multiplied.
+struct ShiftOdds : PositiveColumn {
+    double ratio = 1;
+};
+
 }  // namespace poprisk

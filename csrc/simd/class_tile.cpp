@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/pool.hpp"
+#include "simd/transpose.hpp"
 
 namespace poprisk::inline POPRISK_ISA {
 namespace {
@@ -12,8 +13,8 @@ constexpr Index kMaxAcrossClasses = 64;
 constexpr Index kAcrossPanelBytes = Index{12} << 10;
 constexpr Index kAlongPanelBytes = Index{64} << 10;
 // Class-major input needs many rows at once to use whole cache lines.
-constexpr Index kGatheredPanelBytes = Index{1} << 20;
-constexpr Index kGatheredRows = 64;
+constexpr Index kClassMajorPanelBytes = Index{1} << 20;
+constexpr Index kClassMajorRows = 64;
 constexpr Index kSegmentsPerTask = 32;
 
 }  // namespace
@@ -25,15 +26,15 @@ ClassTile<T>::ClassTile(const Rows& rows, Index begin, Index end)
 template <class T>
 void ClassTile<T>::plan_for(const View& matrix) {
     const Index row_bytes = classes() * Index{sizeof(T)};
-    Index rows = std::clamp<Index>((across_ ? kAcrossPanelBytes : kAlongPanelBytes) / row_bytes, 1,
-                                   kTileRows);
-    if (across_) {
-        rows =
-            round_up(is_class_major(matrix) ? std::max(rows, 2 * kGatheredRows) : rows, kMaxLanes);
-    } else if (is_class_major(matrix) && classes() <= kHugeRow) {
-        rows = std::clamp<Index>(kGatheredPanelBytes / row_bytes, 1, kGatheredRows);
-    }
-    this->set_capacity(rows);
+    const bool class_major = is_class_major(matrix) && classes() <= kHugeRow;
+    // Vectors then run the way that the values lie, and nothing is transposed.
+    across_ |= class_major && classes() <= kSegment && matrix.run_length() >= kMaxLanes;
+    Index rows = (across_ ? kAcrossPanelBytes : kAlongPanelBytes) / row_bytes;
+    if (class_major)
+        rows = std::max(rows, std::min(kClassMajorPanelBytes / row_bytes,
+                                       across_ ? 2 * kClassMajorRows : kClassMajorRows));
+    rows = std::clamp<Index>(rows, 1, kTileRows);
+    this->set_capacity(across_ ? round_up(rows, kMaxLanes) : rows);
 }
 
 template <class T>
@@ -57,10 +58,13 @@ Panel<T> ClassTile<T>::locate(const View& matrix) {
     }
     const Run run = matrix.run_at(this->begin());
     Panel<T> panel{.view = &matrix, .address = run.data};
-    if (!across_ && matrix.class_stride == sizeof(T) && run.length >= this->size() &&
-        is_native<T>(matrix, run.data, matrix.row_stride())) {
+    const Index step = across_ ? matrix.row_stride() : matrix.class_stride;
+    const Index pitch = across_ ? matrix.class_stride : matrix.row_stride();
+    const bool whole_vectors = !across_ || this->size() % kLanes<T> == 0;
+    if (step == sizeof(T) && whole_vectors && run.length >= this->size() &&
+        is_native<T>(matrix, run.data, pitch)) {
         panel.data = reinterpret_cast<T*>(run.data);
-        panel.stride = matrix.row_stride() / Index{sizeof(T)};
+        panel.stride = pitch / Index{sizeof(T)};
     }
     return panel;
 }
@@ -105,7 +109,7 @@ void ClassTile<T>::write_panel(const Panel<T>& panel) {
 
 template <class T>
 template <class Visit>
-void ClassTile<T>::for_each_label(const Panel<T>& panel, const T* labels, Visit visit) const {
+void ClassTile<T>::for_each_label(const Panel<T>& panel, const T* labels, Visit visit) {
     T* data = panel.data;
     const Index size = this->size();
     const Index stride = panel.stride;
@@ -114,12 +118,9 @@ void ClassTile<T>::for_each_label(const Panel<T>& panel, const T* labels, Visit 
             visit(row, data[row * stride + static_cast<Index>(labels[row])]);
         return;
     }
-    // Apart from the scattered accesses, this arithmetic vectorises.
-    std::array<std::int32_t, kTileRows> offsets;
-    for (Index row = 0; row < size; ++row)
-        offsets[row] = static_cast<std::int32_t>(labels[row] * static_cast<T>(stride));
+    const std::int32_t* classes = as_codes(*this, labels);
 #pragma GCC unroll 8
-    for (Index row = 0; row < size; ++row) visit(row, data[offsets[row] + row]);
+    for (Index row = 0; row < size; ++row) visit(row, data[classes[row] * stride + row]);
 }
 
 template <class T>
@@ -139,6 +140,55 @@ const T* ClassTile<T>::pick(const Panel<T>& panel, const T* labels) {
 template <class T>
 void ClassTile<T>::poke(const Panel<T>& panel, const T* labels, const T* values) {
     for_each_label(panel, labels, [=](Index row, T& value) { value = values[row]; });
+}
+
+template <class T>
+void ClassTile<T>::fold_sweeps(Fold fold, T* const* results, std::size_t count,
+                               SweepPass pass) const {
+    if (classes() > kMaxAcrossClasses && fold == Fold::sum && count > 0)
+        return sum_as_along(results, count, pass);
+    const bool odd = classes() % 2 != 0;
+    pass({odd ? Takes::one : Takes::two, 0, 1}, results);
+    for (Index k = odd ? 1 : 2; k < classes(); k += 2) pass({Takes::two_more, k, k + 1}, results);
+}
+
+// Adds in the order of `pass_along`, one lane at a time, so that the layout changes no bit.
+template <class T>
+void ClassTile<T>::sum_as_along(T* const* results, std::size_t count, SweepPass pass) const {
+    constexpr Index kStep = kLanes<T>;
+    const Index rows = round_up(this->size(), kStep);
+    const Index width = static_cast<Index>(count) * rows;
+    Scratch scratch;
+    T* part = scratch.take<T>((1 + 2 * kStep) * width);
+    T* by_lane = part + width;
+    T* by_row = by_lane + kStep * width;
+    std::fill(part, by_row, T{0});
+    std::array<T*, kMaxFolds> parts{};
+    for (std::size_t j = 0; j < count; ++j) parts[j] = part + j * rows;
+
+    const Index last = classes() - kStep;
+    const Index whole = round_up(last, kStep);
+    for (Index lane = 0; lane < kStep; ++lane) {
+        const auto add = [&, sums = by_lane + lane * width](auto... sweeps) {
+            (pass(sweeps, parts.data()), ...);
+            for (Index i = 0; i < width; i += kStep) {
+                store(sums + i, load(sums + i) + load(part + i));
+                store(part + i, Vec<T>(0));
+            }
+        };
+        if (last + lane >= whole) add(Sweep{Takes::one, last + lane});
+        Index k = lane;
+        for (; k + 3 * kStep < whole; k += 4 * kStep) {
+            add(Sweep{Takes::two_more, k, k + kStep},
+                Sweep{Takes::two_more, k + 2 * kStep, k + 3 * kStep});
+        }
+        for (; k < whole; k += kStep) add(Sweep{Takes::one, k});
+    }
+    transpose(by_lane, width, kStep, width, by_row, kStep);
+    for (std::size_t j = 0; j < count; ++j) {
+        for (Index row = 0; row < rows; ++row)
+            results[j][row] = sum_of_lanes(load(by_row + (j * rows + row) * kStep));
+    }
 }
 
 template <class T>

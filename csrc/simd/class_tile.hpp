@@ -64,8 +64,17 @@ private:
     using SegmentPass =
         FunctionRef<void(Index first, Index last, Index begin, Index length, T* const* results)>;
 
-    // Where the next tile of a matrix starts, and the bytes that it takes per row and per class.
+    // One or two classes over all rows of the tile. Their fold replaces what the columns hold,
+    // unless it is `two_more`.
+    enum class Takes : std::uint8_t { one, two, two_more };
+    struct Sweep {
+        Takes takes;
+        Index first;
+        Index second = 0;
+    };
+    using SweepPass = FunctionRef<void(Sweep, T* const* columns)>;
 
+    // Where the next tile of a matrix starts, and the bytes that it takes per row and per class.
     struct Upcoming {
         const char* data;
         Index row_stride;
@@ -106,7 +115,15 @@ private:
         std::array<T*, kFolds> results;
         for (T*& result : results) result = this->column();
         if (across_) {
-            pass_across<kKind, kFolds>(target, results.data(), formula, operands...);
+            fold_sweeps(kKind.fold, results.data(), kFolds, [&](Sweep sweep, T* const* folds) {
+                const auto run = [&]<Takes kTakes>() POPRISK_LAMBDA {
+                    pass_across<kKind, kFolds, kTakes>(target, sweep, folds, formula, operands...);
+                };
+                if (sweep.takes == Takes::two_more)
+                    return run.template operator()<Takes::two_more>();
+                if (sweep.takes == Takes::two) return run.template operator()<Takes::two>();
+                run.template operator()<Takes::one>();
+            });
         } else {
             const auto segments = [&](Index first, Index last, Index begin, Index length,
                                       T* const* folds) {
@@ -128,55 +145,41 @@ private:
         }
     }
 
-    template <PassKind kKind, std::size_t kFolds, class Formula, class... Operands>
-    [[gnu::noinline]] void pass_across(Panel<T> target, T* const* results, Formula formula,
-                                       Operands... operands) const {
-        const Index count = classes();
-        const Index size = this->size();
-        // Two classes at a time over all rows: long loops, with the folds kept in their columns.
-        const auto sweep = [&]<bool kFirst, Index kClasses>(Index k) POPRISK_LAMBDA {
-            std::array<T*, kFolds> columns;
-            std::copy_n(results, kFolds, columns.begin());
-            const auto upcoming = [&](const Upcoming& next)
-                                      POPRISK_LAMBDA { return next.data + k * next.class_stride; };
-            const std::array ahead{upcoming(upcoming_[0]), upcoming(upcoming_[1])};
-            const std::array step{upcoming_[0].row_stride, upcoming_[1].row_stride};
-            const std::array pitch{upcoming_[0].class_stride, upcoming_[1].class_stride};
-            const auto fold_rows = [&](Index row) POPRISK_LAMBDA {
-                const auto terms = [&](Index at) POPRISK_LAMBDA {
-                    const auto values = formula(across<T>(operands, row)(at)...);
-                    if constexpr (kKind.stores)
-                        store(target.data + at * target.stride + row, as_array(values)[0]);
-                    return values;
-                };
-                for (Index j = 0; kKind.prefetches && j < 2 * kClasses; ++j) {
-                    __builtin_prefetch(ahead[j % 2] + row * step[j % 2] + j / 2 * pitch[j % 2]);
-                }
-                decltype(as_array(terms(k))) folds;
-                constexpr std::size_t kSkipped = folds.size() - kFolds;
-                if constexpr (kFirst) {
-                    folds = as_array(terms(k));
-                } else {
-                    for (std::size_t j = 0; j != kFolds; ++j)
-                        folds[kSkipped + j] = load(columns[j] + row);
-                    folds = combine<kKind>(folds, terms(k));
-                }
-                if constexpr (kClasses == 2) folds = combine<kKind>(folds, terms(k + 1));
-                for (std::size_t j = 0; j != kFolds; ++j)
-                    store(columns[j] + row, folds[kSkipped + j]);
-            };
-            if constexpr (kFirst && kKind.prefetches) {
-                this->template each<true>(fold_rows);
-            } else {
-                for (Index row = 0; row < size; row += kLanes<T>) fold_rows(row);
-            }
-        };
-        if (count % 2 == 0) {
-            sweep.template operator()<true, 2>(0);
-        } else {
-            sweep.template operator()<true, 1>(0);
+    // Long loops over the rows, with the folds kept in their columns.
+    template <PassKind kKind, std::size_t kFolds, Takes kTakes, class Formula, class... Operands>
+    POPRISK_INLINE void pass_across(Panel<T> target, Sweep sweep, T* const* results,
+                                    Formula formula, Operands... operands) const {
+        constexpr Index kClasses = kTakes == Takes::one ? 1 : 2;
+        std::array<T*, kFolds> columns;
+        std::copy_n(results, kFolds, columns.begin());
+        std::array<const char*, 2 * kClasses> ahead;
+        for (Index j = 0; j < 2 * kClasses; ++j) {
+            const Upcoming& next = upcoming_[j % 2];
+            ahead[j] = next.data + (j < 2 ? sweep.first : sweep.second) * next.class_stride;
         }
-        for (Index k = 2 - count % 2; k < count; k += 2) sweep.template operator()<false, 2>(k);
+        const std::array step{upcoming_[0].row_stride, upcoming_[1].row_stride};
+        const auto fold_rows = [&](Index row) POPRISK_LAMBDA {
+            const auto terms = [&](Index k) POPRISK_LAMBDA {
+                const auto values = formula(across<T>(operands, row)(k)...);
+                if constexpr (kKind.stores)
+                    store(target.data + k * target.stride + row, as_array(values)[0]);
+                return values;
+            };
+            for (Index j = 0; kKind.prefetches && j < 2 * kClasses; ++j)
+                __builtin_prefetch(ahead[j] + row * step[j % 2]);
+            decltype(as_array(terms(0))) folds;
+            constexpr std::size_t kSkipped = folds.size() - kFolds;
+            if constexpr (kTakes == Takes::two_more) {
+                for (std::size_t j = 0; j != kFolds; ++j)
+                    folds[kSkipped + j] = load(columns[j] + row);
+                folds = combine<kKind>(folds, terms(sweep.first));
+            } else {
+                folds = as_array(terms(sweep.first));
+            }
+            if constexpr (kClasses == 2) folds = combine<kKind>(folds, terms(sweep.second));
+            for (std::size_t j = 0; j != kFolds; ++j) store(columns[j] + row, folds[kSkipped + j]);
+        };
+        this->template each<kKind.prefetches && kTakes != Takes::two_more>(fold_rows);
     }
 
     template <PassKind kKind, std::size_t kFolds, class Formula, class... Cursors>
@@ -230,9 +233,11 @@ private:
         }
     }
 
+    void fold_sweeps(Fold fold, T* const* results, std::size_t count, SweepPass pass) const;
+    void sum_as_along(T* const* results, std::size_t count, SweepPass pass) const;
     void fold_segments(Fold fold, T* const* results, std::size_t count, SegmentPass pass) const;
     template <class Visit>
-    void for_each_label(const Panel<T>& panel, const T* labels, Visit visit) const;
+    void for_each_label(const Panel<T>& panel, const T* labels, Visit visit);
     Panel<T> locate(const View& matrix);
     void stage(Panel<T>& panel);
 

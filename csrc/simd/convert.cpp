@@ -136,6 +136,11 @@ POPRISK_INLINE Stored stored_as(T value) {
             std::bit_cast<std::uint32_t>(std::bit_cast<float>(size) + 0.5F) - 0x3f000000U;
         const std::uint32_t finite = size < 0x38800000U ? subnormal : std::min(normal, 0x7c00U);
         return {static_cast<std::uint16_t>((is_nan ? 0x7e00U : finite) | ((bits >> 16) & 0x8000U))};
+    } else if constexpr (std::is_same_v<Stored, std::int64_t>) {
+        // Adding this leaves a whole number below 2^51 in the low bits, and unlike a cast it
+        // vectorises.
+        constexpr double kShifter = 0x1.8p52;
+        return std::bit_cast<Stored>(value + kShifter) - std::bit_cast<Stored>(kShifter);
     } else {
         return static_cast<Stored>(value);
     }

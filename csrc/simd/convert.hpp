@@ -22,7 +22,7 @@ void widen(const View& view, const char* source, Index stride, Index count, T* t
 template <class T>
 void gather(const View& view, const char* source, const Index* offsets, Index count, T* target);
 
-// Writes to a view of any floating-point type, or of int64.
+// Writes to a view of any floating-point type, or whole numbers to one of int64.
 template <class T>
 void narrow(const T* source, Index count, const View& view, char* target, Index stride);
 

@@ -1,7 +1,8 @@
 // The operands of a pass over classes, and how each yields vectors in the two layouts.
 //
-// Short rows are transposed so that a vector runs across rows; long rows are walked along, one
-// segment at a time. `across` and `along` return a cursor: a function from position to vector.
+// A vector runs across rows where those are short or lie class by class; other rows are walked
+// along, one segment at a time. `across` and `along` return a cursor: a function from position to
+// vector.
 #pragma once
 
 #include "simd/transfer.hpp"

@@ -65,12 +65,4 @@ Totals tally_each_chunk(const Rows& rows, double* table, Index codes, Index widt
     });
 }
 
-template <class T>
-const std::int32_t* as_codes(Tile<T>& tile, const T* indices) {
-    auto* codes = tile.template column<std::int32_t>();
-    const Index size = tile.size();
-    for (Index i = 0; i < size; ++i) codes[i] = static_cast<std::int32_t>(indices[i]);
-    return codes;
-}
-
 }  // namespace poprisk::inline POPRISK_ISA

@@ -165,6 +165,14 @@ private:
     Totals totals_;
 };
 
+template <class T>
+const std::int32_t* as_codes(Tile<T>& tile, const T* indices) {
+    auto* codes = tile.template column<std::int32_t>();
+    const Index size = tile.size();
+    for (Index i = 0; i < size; ++i) codes[i] = static_cast<std::int32_t>(indices[i]);
+    return codes;
+}
+
 // Runs kernel(tile), which loops `while (tile.next())`, on every chunk of rows.
 template <class Window, class Kernel>
 Totals for_each_chunk_as(const Rows& rows, Kernel kernel) {

@@ -1,6 +1,7 @@
 // The vector types of this build, and the operations that kernels may use on them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -77,6 +78,12 @@ constexpr unsigned kAllLanes = (1U << kLanes<T>)-1;
 template <class T>
 POPRISK_INLINE bool all_lanes(Mask<T> mask) {
     return lanes_of(mask) == kAllLanes<T>;
+}
+
+// The bits of the lanes that hold one of `count` remaining values.
+template <class T>
+POPRISK_INLINE unsigned first_lanes(Index count) {
+    return ~(~0U << std::min(count, kLanes<T>));
 }
 
 // 0, 1, 2, ...

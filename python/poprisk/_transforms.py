@@ -86,7 +86,6 @@ def _rows(x: ArrayLike, axis: int) -> tuple[Array, int]:
 
 
 def _temperature(temperature: float) -> float:
-    if temperature == 1:
-        return 1.0
+
     # Within these limits its reciprocal is a normal float32.
     return real_number(temperature, "temperature", 1e-30, 1e30)

@@ -208,6 +208,9 @@ def test_the_kind_of_prediction_is_never_guessed():
         (pr.cross_entropy, "clip", 0.01),
         (pr.cross_entropy, "axis", 2),
         (pr.accuracy, "top_k", 0),
+        (pr.accuracy, "top_k", np.arange(2)),
+        (pr.cross_entropy, "label_smoothing", np.zeros(2)),
+        (pr.cross_entropy, "axis", np.arange(2)),
     ],
 )
 def test_bad_options(metric, option, value):
@@ -228,3 +231,20 @@ def test_bad_input_to_transforms(transform):
 def test_nan_threshold():
     with raises("threshold"):
         pr.confusion([0, 1], scores=[1, 2], threshold=np.nan)
+
+
+def test_messages_name_the_likely_slip():
+    with raises("percentages"):
+        pr.brier_score([0, 1], probs=[31.5, 70])
+    with raises("pos_label is none", "'Good', 'Poor'"):
+        pr.roc_auc(["Good", "Poor"], [1, 2], pos_label="poor")
+    for option in ("groups", "clusters"):
+        with raises(option, "a value per row"):
+            pr.evaluate([0, 1, 0, 1], scores=[1, 2, 3, 4], **{option: "site"})
+
+
+def test_one_kind_of_predictions():
+    with raises("pass one of logits=, probs="):
+        pr.cross_entropy([0, 1])
+    with raises("pass logits= or probs=, not both"):
+        pr.cross_entropy([0, 1], logits=[0, 1], probs=[0, 1])

@@ -71,3 +71,42 @@ def test_rows_that_come_in_order(isa, dtype, rng, step, shift):
     for given in (None, weights):
         expected = roc_auc_score(y, scores, sample_weight=given)
         assert pr.roc_auc(y, scores, weights=given) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("stray", [False, True], ids=["ordered", "one row out of order"])
+def test_many_tied_rows_that_come_in_order(isa, dtype, rng, step, stray):
+    scores = np.sort(rng.normal(size=70_000).round(3)).astype(dtype)[::step]
+    scores[1001] *= 1 - 2 * stray
+    y = rng.random(70_000) < 0.3
+    curve = pr.sweep(y, scores)
+    np.testing.assert_array_equal(curve.thresholds[1:], np.unique(scores)[::-1])
+    assert pr.roc_auc(y, scores) == pytest.approx(roc_auc_score(y, scores), rel=1e-12)
+
+
+@pytest.mark.parametrize("run", [1, 2, 5, 63, 64, 65, 127, 128, 129, 300])
+def test_ties_around_the_window_of_counted_keys(isa, dtype, rng, run):
+    for rows in (run + 1, 64, 65, 640, 777):
+        scores = rng.permutation((np.arange(rows) + rng.integers(run)) // run - 2).astype(dtype)
+        y = rng.permutation(np.arange(rows) % 3 == 0)
+        pairs = np.sign(scores[y][:, None] - scores[~y]).astype(float)
+        assert pr.roc_auc(y, scores) == (pairs + 1).sum() / (2 * pairs.size)
+
+
+@pytest.mark.parametrize("classes", [3, 64, 65, 71, 96, 97, 127, 1001, 2048, 2049])
+@pytest.mark.parametrize("rows", [16, 50, 333])
+def test_class_major_input_changes_no_bit(isa, dtype, rng, classes, rows):
+    logits = rng.normal(size=(rows, classes)).astype(dtype)
+    y, soft = rng.integers(classes, size=rows), pr.softmax(logits[::-1])
+    calls = [
+        pr.softmax,
+        pr.log_softmax,
+        lambda z: pr.entropy(logits=z, reduction="none"),
+        lambda z: pr.brier_score(y, logits=z, reduction="none"),
+        lambda z: pr.cross_entropy(y, logits=z),
+        lambda z: pr.cross_entropy_grad(y, logits=z, label_smoothing=0.1)[1],
+        lambda z: pr.cross_entropy_grad(soft, logits=z)[1],
+        lambda z: pr.softmax(copy := z.copy("K"), out=copy),
+    ]
+    for call in calls:
+        np.testing.assert_array_equal(call(np.asfortranarray(logits)), call(logits))

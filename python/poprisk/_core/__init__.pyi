@@ -1,5 +1,6 @@
 """Stubs of the extension, one file per topic of bindings."""
 
+from poprisk._core.arguments import *  # noqa: F403
 from poprisk._core.calibration import *  # noqa: F403
 from poprisk._core.calibrators import *  # noqa: F403
 from poprisk._core.counting import *  # noqa: F403

@@ -3,32 +3,31 @@
 import sys
 from typing import Any
 
+from poprisk._inputs.libraries import library_of
 from poprisk._types import ArrayLike
 
 
 def check_indexes(**sources: ArrayLike) -> None:
     """Raise if pandas arguments have different indexes, or the same columns in another order."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None:
-        return
     first = table = None
-    given = list(sources.items())
+    given = [*sources.items()]
     for name, source in given:
-        if source is None:
-            continue
-        if not isinstance(source, (pandas.Series, pandas.DataFrame)):
+        kind: Any = type(source)
+        if source is None or library_of(kind) != "pandas":
             if isinstance(source, dict):  # of named columns, which join the queue
                 given += [(f"{name}[{key!r}]", column) for key, column in source.items()]
             continue
-        if source.ndim == 2:
-            table = table or (name, source.columns)
-            if not source.columns.equals(table[1]):
-                _check_order(
-                    source.columns.tolist(), f"the columns of {name}", table[0], table[1].tolist()
-                )
+        if (index := getattr(source, "index", None)) is None:
+            continue
+        if source.ndim == 2 and table is None:
+            table = name, source.columns
+        elif source.ndim == 2 and table and not source.columns.equals(table[1]):
+            _check_order(
+                source.columns.tolist(), f"the columns of {name}", table[0], table[1].tolist()
+            )
         if first is None:
-            first = name, source.index
-        elif len(source.index) == len(first[1]) and not source.index.equals(first[1]):
+            first = name, index
+        elif not index.equals(first[1]) and len(index) == len(first[1]):
             raise ValueError(
                 f"{first[0]} and {name} have different pandas indexes, and rows pair by position; "
                 "align them with .reindex(), or pass .to_numpy() if the order is right"

@@ -3,12 +3,14 @@
 import math
 import numbers
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from poprisk import _core
 from poprisk._inputs.alignment import check_indexes as check_indexes
+from poprisk._inputs.libraries import library_of
 from poprisk._types import Array, ArrayLike
 
 # NumPy has no bfloat16. A one-field record keeps the tag through slicing and broadcasting.
@@ -22,48 +24,77 @@ KERNEL_DTYPES = frozenset([*_PLAIN, *(dtype.newbyteorder() for dtype in _PLAIN),
 
 def as_array(source: ArrayLike, name: str) -> Array:
     """An array of any dtype. Masked entries become missing ones."""
-    if type(source) is np.ndarray:
-        array = source
-    elif type(source) is list and (plain := _core.plain_list(source)) is not None:
+    kind: Any = type(source)
+    if kind is list and (plain := _core.plain_list(source)) is not None:
         return plain
-    elif (torch := sys.modules.get("torch")) and isinstance(source, torch.Tensor):
-        if source.dtype is torch.bfloat16:
-            return source.detach().view(torch.int16).numpy(force=True).view(BFLOAT16)  # type: ignore[no-any-return]
-        return source.numpy(force=source.requires_grad or not source.is_cpu)  # type: ignore[no-any-return]
-    elif (masked := sys.modules.get("numpy.ma")) and masked.is_masked(source):
-        missing: Any = math.nan if source.dtype.kind in "biuf" else None
-        array = np.where(source.mask, missing, source.data)
-    elif type(source).__module__.startswith(("pandas", "polars")) and hasattr(source, "to_numpy"):
-        # Ten times quicker than their __array__.
-        nullable = _is_nullable_table(source)
-        array = (
-            source.to_numpy(FLOAT64, na_value=math.nan)
-            if nullable
-            else np.asarray(source.to_numpy())
-        )
-    else:
-        try:
-            array = np.asarray(source)
-        except ValueError as error:
-            raise ValueError(f"{name} is not a rectangular array: {error}") from None
-        except RuntimeError as error:  # from tensors inside a list
-            raise TypeError(f"{name} cannot be read, so stack it into one array: {error}") from None
-        if array.dtype.kind in "US" and isinstance(source, (list, tuple)):
-            # NumPy would spell a NaN or a number among strings as a string.
-            array = np.array(source, dtype=object)
-    if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
+    array: Array = source if kind is np.ndarray else _READERS[library_of(kind)](source, name)
+    if array.dtype.kind == "V" and array.dtype != BFLOAT16 and array.dtype.name == "bfloat16":
         return array.view(BFLOAT16)
     return array
 
 
-def _is_nullable_table(source: Any) -> bool:
-    """Whether this is a large pandas table of numbers, which would be slow to take as objects."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or not isinstance(source, pandas.DataFrame) or source.size < _SMALL_TABLE:
-        return False
-    dtypes = set(source.dtypes)
-    plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-    return not plain and all(dtype.kind in "biuf" for dtype in dtypes)
+def _from_anything(source: Any, name: str) -> Array:
+    try:
+        array = np.asarray(source)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array: {error}") from None
+    except RuntimeError as error:  # from tensors inside a list
+        raise TypeError(f"{name} cannot be read, so stack it into one array: {error}") from None
+    if array.dtype.kind in "US" and isinstance(source, (list, tuple)):
+        # NumPy would spell a NaN or a number among strings as a string.
+        return np.array(source, dtype=object)
+    return array
+
+
+def _from_torch(source: Any, name: str) -> Any:
+    torch = sys.modules["torch"]
+    if not isinstance(source, torch.Tensor):
+        return _from_anything(source, name)
+    if source.dtype is torch.bfloat16:
+        return source.view(torch.int16).numpy(force=True).view(BFLOAT16)
+    return (
+        source.numpy() if source.is_cpu and not source.requires_grad else source.numpy(force=True)
+    )
+
+
+def _from_masked(source: Any, name: str) -> Array:
+    if not np.ma.is_masked(source):
+        return _from_anything(source, name)
+    missing: Any = math.nan if source.dtype.kind in "biuf" else None
+    return np.where(source.mask, missing, source.data)
+
+
+def _from_pandas(source: Any, name: str) -> Any:
+    if (block := _pandas_block(source)) is not None:
+        return block
+    if isinstance(source, sys.modules["pandas"].DataFrame) and source.size >= _SMALL_TABLE:
+        dtypes = set(source.dtypes)
+        nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        if nullable and all(dtype.kind in "biuf" for dtype in dtypes):  # objects would be slow
+            return source.to_numpy(FLOAT64, na_value=math.nan)
+    return _from_table(source, name)
+
+
+def _pandas_block(source: Any) -> Array | None:
+    """The one array behind a pandas object, if it has one, in a tenth of `to_numpy`'s time."""
+    if getattr(source, "ndim", 0) != 1 and not getattr(source, "_can_fast_transpose", False):
+        return None
+    block = getattr(source, "_values", None)
+    return block if type(block) is np.ndarray else None
+
+
+def _from_table(source: Any, name: str) -> Array:
+    return _from_anything(source.to_numpy() if hasattr(source, "to_numpy") else source, name)
+
+
+_READERS: dict[str | None, Callable[[Any, str], Array]] = {
+    "torch": _from_torch,
+    "pandas": _from_pandas,
+    "polars": _from_table,
+    "pyarrow": _from_anything,
+    "numpy.ma": _from_masked,
+    None: _from_anything,
+}
 
 
 def as_numbers(source: ArrayLike, name: str) -> Array:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from poprisk import _core
 from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.labels import Labels
 from poprisk._types import Array, ArrayLike
@@ -10,36 +11,59 @@ from poprisk._types import Array, ArrayLike
 class Batch(NamedTuple):
     """Truth, predictions and weights whose shapes agree. Their values are not checked yet.
 
-    The bindings read the fields up to `wide` by position.
+    The bindings know the fields by position.
     """
 
     truth: Array | None
     values: Array
     kind: str  # "logits", "probs", "scores", "predicted" or "mean"
-    axis: int | None  # of the classes; None where each value is a row, as in a binary problem
-    weights: Array | None  # in the rows' shape or a prefix of it
-    ignore: float | None  # the truth of the rows to leave out
-    positive: float | None  # the positive label; None for 1, against 0 or -1
-    complement: Array | None  # the negative column, where binary predictions came as two
-    wide: bool  # compute in float64 whatever the predictions are
-    shape: tuple[int, ...]  # of the rows
-    labels: Labels | None  # the truth as the user gave it
+    axis: int | None = (
+        None  # of the classes; None where each value is a row, as in a binary problem
+    )
+    weights: Array | None = None  # in the rows' shape or a prefix of it
+    ignore: float | None = None  # the truth of the rows to leave out
+    positive: float | None = None  # the positive label; None for 1, against 0 or -1
+    complement: Array | None = None  # the negative column, where binary predictions came as two
+    wide: bool = False  # compute in float64 whatever the predictions are
+    shape: tuple[int, ...] = ()  # of the rows
+    labels: Labels | None = None  # the truth as the user gave it
     classes: list[Any] | None = None
     predicted: Labels | None = None  # hard predictions as the user gave them
     columns: tuple[int, int] | None = None  # of two columns: their axis, and the positive one
 
 
-def one_of(**given: ArrayLike) -> tuple[str, ArrayLike]:
-    """The name and value of the one argument that is not None."""
-    chosen = None
-    for item in given.items():
-        if item[1] is not None:
-            if chosen is not None:
-                raise TypeError(f"pass {chosen[0]}= or {item[0]}=, not both")
-            chosen = item
-    if chosen is None:
-        raise TypeError(f"pass one of {', '.join(f'{name}=' for name in given)}")
-    return chosen
+_core.use_classes(Batch, Labels)
+
+
+def batch_of(
+    truth: Array | None,
+    values: Array,
+    kind: str,
+    weights: Array | None = None,
+    axis: int | None = None,
+    ignore: float | None = None,
+    labels: Labels | None = None,
+) -> Batch:
+    """The batch of arrays that are already arranged and coded."""
+    shape = values.shape
+    rows = shape if axis is None else shape[:axis] + shape[axis + 1 :]
+    fields = (
+        truth,
+        values,
+        kind,
+        axis,
+        weights,
+        ignore,
+        None,
+        None,
+        False,
+        rows,
+        labels,
+        None,
+        None,
+        None,
+    )
+    return tuple.__new__(Batch, fields)  # a third of the cost of calling the class
 
 
 def per_row(array: Array, name: str, shape: tuple[int, ...]) -> Array:

@@ -7,7 +7,10 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs.arrays import as_array, is_missing, widened
+from poprisk._inputs.libraries import library_of
 from poprisk._types import Array, ArrayLike
+
+_FEW_STRINGS = 4096  # up to here, Python objects cost less than polars' queries
 
 
 class Factors(NamedTuple):
@@ -35,22 +38,17 @@ def factorize(source: ArrayLike, name: str) -> Factors:
         return Factors(codes.reshape(array.shape), items)
     # Equal objects at different addresses, 0.0 and -0.0, and every NaN still have codes apart.
     try:
-        names = [item for item in dict.fromkeys(items) if not is_missing(item)]
+        return _without_missing(codes.reshape(array.shape), items)
     except TypeError as error:
         raise TypeError(f"{name} must hold one label per entry: {error}") from None
-    if len(names) < len(items):
-        index = {item: code for code, item in enumerate(names)}
-        codes = np.array([index.get(item, -1) for item in items], np.int32).take(codes)
-    return Factors(codes.reshape(array.shape), names)
 
 
 def dictionary_of(source: Any) -> Factors | None:
     """The codes of a categorical or string column, from the library that holds it."""
-    library = type(source).__module__.partition(".")[0]
+    kind: Any = type(source)
+    library = library_of(kind)
     if library == "pandas":
-        if getattr(source, "ndim", 0) != 1 or (
-            source.dtype.kind != "O" and source.dtype.kind != "U"
-        ):
+        if getattr(source, "ndim", 0) != 1 or source.dtype.kind not in "OU":
             return None
         values = getattr(source, "array", source)
         if hasattr(values, "categories"):
@@ -59,12 +57,7 @@ def dictionary_of(source: Any) -> Factors | None:
             codes, names = values.factorize()
             return Factors(codes, names.tolist())
     elif library == "polars":
-        polars = sys.modules["polars"]
-        textual = (polars.String, polars.Categorical, polars.Enum)
-        if isinstance(source, polars.Series) and source.dtype in textual:
-            names = source.drop_nulls().unique(maintain_order=True).cast(polars.String)
-            codes = source.cast(polars.Enum(names)).to_physical().cast(polars.Int32)
-            return Factors(codes.fill_null(-1).to_numpy(), names.to_list())
+        return _polars_dictionary(source) if hasattr(source, "to_physical") else None
     elif library == "pyarrow" and hasattr(source, "dictionary_encode"):
         types = sys.modules["pyarrow"].types
         if (
@@ -78,3 +71,28 @@ def dictionary_of(source: Any) -> Factors | None:
             codes = encoded.indices.cast("int32").fill_null(-1).to_numpy()
             return Factors(codes, encoded.dictionary.to_pylist())
     return None
+
+
+def _polars_dictionary(source: Any) -> Factors | None:
+    polars = sys.modules["polars"]
+    dtype = type(getattr(source, "dtype", None))
+    if dtype is polars.Categorical or dtype is polars.Enum:
+        physical = source.to_physical().to_numpy()
+        codes, first = _core.number_values(np.ascontiguousarray(physical))
+        return _without_missing(codes, source[first].to_list())
+    if dtype is not polars.String:
+        return None
+    if len(source) <= _FEW_STRINGS:
+        return _without_missing(np.arange(len(source), dtype=np.int32), source.to_list())
+    names = source.drop_nulls().unique(maintain_order=True)
+    codes = source.cast(polars.Enum(names)).to_physical().cast(polars.Int32)
+    return Factors(codes.fill_null(-1).to_numpy(), names.to_list())
+
+
+def _without_missing(codes: Array, items: list[Any]) -> Factors:
+    """The factors of `items[codes]`, where items may be missing or repeated."""
+    names = [item for item in dict.fromkeys(items) if not is_missing(item)]
+    if len(names) < len(items):
+        index = {item: code for code, item in enumerate(names)}
+        codes = np.array([index.get(item, -1) for item in items], np.int32)[codes, ...]
+    return Factors(codes, names)

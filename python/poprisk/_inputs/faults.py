@@ -91,12 +91,16 @@ def _bad_label(batch: Batch, labels: Labels, row: int, binary: bool) -> tuple[st
             )
         return (
             f"is {label!r}",
-            "hard labels are expected here; split such a row in two, with weights=",
+            "hard labels are expected here; skip such rows with ignore_index=, "
+            "or split each in two with weights=",
         )
     if not binary:
         return f"is {label!r}", "labels are whole numbers below 2^53; name others with classes="
     found = listing(labels.factors().names)
     if batch.positive is not None:
+        assert batch.truth is not None
+        if not (widened(batch.truth) == batch.positive).any():
+            return f"is {label!r}", f"pos_label is none of the labels in y ({found}); check it"
         return (
             f"is {label!r}",
             f"binary labels are pos_label and one other, but these are {found}; "
@@ -118,7 +122,7 @@ def _bad_prediction(batch: Batch, row: int) -> tuple[str, str]:
     if batch.kind == "probs":
         problem, remedy = _bad_distribution(values)
         return problem, remedy + (
-            "" if "NaN" in problem else "; pass unnormalised outputs as logits="
+            "" if "NaN" in problem else "; divide percentages by 100, and pass logits as logits="
         )
     if np.isnan(values).any():
         return "holds NaN or a missing value", _DROP

@@ -1,5 +1,6 @@
 """Groups and clusters as integer codes."""
 
+import math
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -37,6 +38,13 @@ def named_columns(table: Any) -> dict[Any, ArrayLike] | None:
     return None
 
 
+def _factorized(source: ArrayLike, shape: tuple[int, ...], name: str) -> Factors:
+    if isinstance(source, (str, bytes)) and math.prod(shape) > 1:
+        raise TypeError(f"{name} is {source!r}; give a value per row, as in table[{source!r}]")
+    codes, names = factorize(source, name)
+    return Factors(per_row(codes, name, shape), names)
+
+
 def as_groups(groups: ArrayLike, shape: tuple[int, ...], name: str = "groups") -> Groups:
     """Code one column of groups, or the intersections of several named ones."""
     table = named_columns(groups)
@@ -63,8 +71,8 @@ def as_clusters(
     if named_columns(clusters) is not None:
         groups = as_groups(clusters, shape, "clusters")
         return groups.codes, len(groups.keys)
-    codes, names = factorize(clusters, "clusters")
-    codes = flat_rows(per_row(codes, "clusters", shape), shape)
+    codes, names = _factorized(clusters, shape, "clusters")
+    codes = flat_rows(codes, shape)
     if codes.min() < 0:
         missing = codes < 0 if weights is None else (codes < 0) & (flat_rows(weights, shape) != 0)
         if missing.any():
@@ -96,8 +104,7 @@ def group_sums(codes: Array, count: int, *columns: Array, weights: Array | None 
 
 
 def _sorted_column(source: ArrayLike, shape: tuple[int, ...], name: str) -> Factors:
-    codes, names = factorize(source, name)
-    codes, names = _in_order(Factors(per_row(codes, name, shape), names))
+    codes, names = _in_order(_factorized(source, shape, name))
     return Factors(flat_rows(codes, shape), names)
 
 

@@ -49,14 +49,12 @@ def as_labels(source: ArrayLike, argument: str) -> Labels:
     factors = dictionary_of(source)
     if factors is None:
         array = as_array(source, argument)
+        if array.dtype in KERNEL_DTYPES:
+            return Labels(array, None, argument)
         holds_rows = array.dtype.kind == "O" and (
             array.ndim == 0 or (array.size and isinstance(array.flat[0], (list, np.ndarray)))
         )
-        if (
-            array.dtype in KERNEL_DTYPES
-            or array.dtype.kind in "fcV"
-            or (holds_rows and not isinstance(source, str))
-        ):
+        if array.dtype.kind in "fcV" or (holds_rows and not isinstance(source, str)):
             return Labels(as_numbers(array, argument), None, argument)
         factors = factorize(array, argument)
     if not all(map(_fits_float, factors.names)):
@@ -70,21 +68,22 @@ def _fits_float(label: Any) -> bool:
 
 def as_classes(classes: ArrayLike) -> list[Any]:
     """The `classes=` argument as a list of distinct labels."""
+    if type(classes) is list and _are_plain_names(classes):
+        return classes.copy()
     array = as_array(classes, "classes")
     if array.ndim != 1:
         raise ValueError("classes must be a sequence of labels, in the order of the columns")
-    items = array.tolist()
-    # The usual labels are never missing, which spares a vocabulary's worth of checks.
-    if (
-        array.dtype.kind in "OUiu"
-        and set(map(type, items)) <= {str, int}
-        and len(set(items)) == len(items)
-    ):
+    if array.dtype.kind in "OUiu" and _are_plain_names(items := array.tolist()):
         return items  # type: ignore[no-any-return]
     codes, names = factorize(array, "classes")
     if len(names) != len(array):
         raise ValueError("classes holds a missing or repeated label; name each column once")
     return [names[code] for code in codes]
+
+
+def _are_plain_names(items: list[Any]) -> bool:
+    """The usual labels are never missing, which spares a vocabulary's worth of checks."""
+    return set(map(type, items)) <= {str, int} and len(set(items)) == len(items)
 
 
 def is_kernel_label(label: Any) -> bool:

@@ -14,6 +14,8 @@ from poprisk._inputs.arrays import is_missing
 
 def real_number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a float in [low, high]."""
+    if type(value) is float and low <= value <= high:
+        return value
     if (
         isinstance(value, (str, bytes, np.complexfloating))
         or not hasattr(value, "__float__")
@@ -77,7 +79,7 @@ def as_generator(seed: Any) -> np.random.Generator:
 
 def axis_index(axis: Any, dims: int) -> int:
     """`axis` counted from the front."""
-    if axis == -1:
+    if type(axis) is int and axis == -1:
         return dims - 1
     return whole_number(axis, "axis", -dims, dims - 1) % dims
 

@@ -15,11 +15,8 @@ def output_like(source: Array, out: Any, *others: Array | None) -> Array:
     """
     dtype = result_dtype(source)
     if out is None:
-        return (
-            np.empty_like(source, dtype)
-            if 0 not in source.strides
-            else np.empty(source.shape, dtype)
-        )
+        in_c_order = source.ndim < 2 or source.flags.c_contiguous or 0 in source.strides
+        return np.empty(source.shape, dtype) if in_c_order else np.empty_like(source, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if out.dtype != dtype:

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poprisk._inputs.arrays import FLOAT32, FLOAT64, as_numbers, check_indexes
-from poprisk._inputs.batch import Batch, as_weights, no_rows, one_of
+from poprisk._core import one_of, plain_batch
+from poprisk._inputs.alignment import check_indexes
+from poprisk._inputs.arrays import FLOAT32, FLOAT64, as_numbers
+from poprisk._inputs.batch import Batch, as_weights, batch_of, no_rows
 from poprisk._types import Array, ArrayLike
 
 _SPREAD_CODES = {"var": 0, "std": 1, "log_var": 2}
@@ -22,6 +24,8 @@ class Spread(NamedTuple):
 
 def regression_batch(y: ArrayLike, mean: ArrayLike, weights: ArrayLike = None) -> Batch:
     """Outcomes against means, element by element. Either may be one number."""
+    if batch := plain_batch(y, "mean", mean, weights, None):
+        return batch
     if mean is None:
         raise TypeError("pass mean=")
     truth, values = as_numbers(y, "y"), as_numbers(mean, "mean")
@@ -46,20 +50,7 @@ def regression_batch(y: ArrayLike, mean: ArrayLike, weights: ArrayLike = None) -
             )
     if not values.size:
         raise no_rows(values, "mean")
-    shape = values.shape
-    return Batch(
-        truth,
-        values,
-        "mean",
-        None,
-        as_weights(weights, shape),
-        None,
-        None,
-        None,
-        False,
-        shape,
-        None,
-    )
+    return batch_of(truth, values, "mean", as_weights(weights, values.shape))
 
 
 def gaussian_batch(
@@ -104,7 +95,7 @@ def gaussian_batch(
                     )
                 padded = shape
             values = values.reshape(padded)
-    return batch, Spread(values, _SPREAD_CODES[kind], kind, given)
+    return batch, tuple.__new__(Spread, (values, _SPREAD_CODES[kind], kind, given))
 
 
 def _narrowed(number: Array) -> Array:

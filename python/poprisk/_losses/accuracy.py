@@ -46,7 +46,7 @@ def accuracy(
     batch = hard_labels(
         class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
     )
-    if top_k != 1 or type(top_k) is not int:
+    if type(top_k) is not int or top_k != 1:
         top_k = whole_number(
             top_k, "top_k", 1, 2 if batch.axis is None else batch.values.shape[batch.axis]
         )

@@ -43,13 +43,9 @@ def cross_entropy(
     >>> round(pr.cross_entropy([0, 2], logits=[[2.0, 0.0, 0.0], [0.0, 0.0, 0.0]]), 4)
     0.6691
     """
-    kind, predictions = (
-        ("logits", logits)
-        if probs is None and logits is not None
-        else one_of(logits=logits, probs=probs)
-    )
+    kind, predictions = one_of(logits=logits, probs=probs)
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
-    if class_weights is clip is None and label_smoothing == 0:
+    if class_weights is clip is None and type(label_smoothing) is float and not label_smoothing:
         return scored(_core.cross_entropy, batch, reduction, (None, 0.0, 0.0))
     return _loss(batch, class_weights, label_smoothing, clip, reduction)
 
@@ -147,7 +143,7 @@ def _loss(
         batch, class_weights = _class_weighted(batch, class_weights)
     options = (
         class_weights,
-        0.0 if smoothing == 0 else real_number(smoothing, "label_smoothing", 0, 1),
+        real_number(smoothing, "label_smoothing", 0, 1),
         0.0 if clip is None else real_number(clip, "clip", 0, 0.5),
     )
     return scored(_core.cross_entropy, batch, reduction, options)
@@ -165,7 +161,7 @@ def _loss_and_gradient(
     by_class = None
     if class_weights is not None:
         batch, by_class = _class_weighted(batch, class_weights)
-    smoothing = 0.0 if smoothing == 0 else real_number(smoothing, "label_smoothing", 0, 1)
+    smoothing = real_number(smoothing, "label_smoothing", 0, 1)
     gradient = output_like(logits, out, batch.truth, batch.weights)
     if out is not None and is_same_view(out, logits):
         # There is no second try once the logits are overwritten.

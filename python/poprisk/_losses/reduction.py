@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from poprisk import _core
 from poprisk._inputs import Batch, Spread, explain
 from poprisk._inputs.arrays import result_dtype
 from poprisk._inputs.options import check_choice
-from poprisk._inputs.weights import is_extreme, moderated
+from poprisk._inputs.weights import GREATEST_TOTAL, LEAST_TOTAL, is_extreme, moderated
 from poprisk._types import Array, Reduced
 from poprisk._undefined import undefined
 
@@ -35,14 +36,29 @@ def scored(
     """Reduce `kernel(batch, losses, *arguments)`, run again if its totals show lost digits."""
     losses = None if reduction == "mean" else row_losses(batch, reduction)
     totals = kernel(batch, losses, *arguments)
-    if reduction == "mean" and batch.weights is None and totals[1] and not (totals[0] or totals[2]):
-        return totals[3] / totals[1]  # the commonest call, spared the checks below
+    if (
+        not (totals[0] or totals[2])
+        and LEAST_TOTAL < totals[1] < GREATEST_TOTAL
+        and totals[3] < inf
+    ):
+        return (
+            totals[3] / totals[1]
+            if reduction == "mean"
+            else reduced(batch, totals, losses, reduction)
+        )
     if batch.weights is not None and reduction == "mean" and is_extreme(totals[1]):
         batch = moderated(batch)[0]
         totals = kernel(batch, losses, *arguments)
-    if totals[2] and loses_outcomes(batch, cancels=kernel is _core.brier):
+    if overflowed(batch, totals) or (
+        totals[2] and loses_outcomes(batch, cancels=kernel is _core.brier)
+    ):
         totals = kernel(batch._replace(wide=True), losses, *arguments)
     return reduced(batch, totals, losses, reduction, spread)
+
+
+def overflowed(batch: Batch, totals: _core.Totals) -> bool:
+    """Whether a regression failed, maybe since a square or a floor does not fit float32."""
+    return batch.kind == "mean" and bool(totals[0] or not math.isfinite(totals[3] + totals[4]))
 
 
 def loses_outcomes(batch: Batch, *, cancels: bool = False) -> bool:

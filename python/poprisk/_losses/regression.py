@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs import Batch, Spread, gaussian_batch, regression_batch
+from poprisk._inputs import Spread, gaussian_batch, regression_batch
 from poprisk._inputs.arrays import FLOAT64, result_dtype
-from poprisk._inputs.options import positive_number
-from poprisk._losses.reduction import gradient_scale, reduced, row_losses, scored
+from poprisk._inputs.options import positive_number, real_number
+from poprisk._losses.reduction import gradient_scale, overflowed, reduced, row_losses, scored
 from poprisk._types import Array, ArrayLike, Reduced, Reduction
 
 
@@ -25,7 +23,7 @@ def squared_error(
     2.0
     """
     batch = regression_batch(y, mean, weights)
-    return scored(_run, batch, reduction, (_core.squared_error, None, 0, 0.0))
+    return scored(_core.squared_error, batch, reduction, (None, 0, 0.0))
 
 
 def gaussian_nll(
@@ -47,7 +45,9 @@ def gaussian_nll(
     1.9189
     """
     batch, spread = gaussian_batch(y, mean, var, std, log_var, weights)
-    return _gaussian_loss(_core.gaussian_nll, batch, spread, min_var, reduction)
+    return scored(
+        _core.gaussian_nll, batch, reduction, (spread.values, spread.code, _floor(min_var)), spread
+    )
 
 
 def crps(
@@ -70,7 +70,9 @@ def crps(
     0.2337
     """
     batch, spread = gaussian_batch(y, mean, var, std, log_var, weights)
-    return _gaussian_loss(_core.crps, batch, spread, min_var, reduction)
+    return scored(
+        _core.crps, batch, reduction, (spread.values, spread.code, _floor(min_var)), spread
+    )
 
 
 def gaussian_nll_grad(
@@ -106,7 +108,9 @@ def gaussian_nll_grad(
         )
     batch, scale = gradient_scale(batch, reduction)
     arguments = spread.values, spread.code, _floor(min_var), d_mean, d_spread, scale
-    totals = _run(batch, losses, _core.gaussian_nll_grad, *arguments, False, True)
+    totals = _core.gaussian_nll_grad(batch, losses, *arguments, False, True)
+    if overflowed(batch, totals):
+        totals = _core.gaussian_nll_grad(batch._replace(wide=True), losses, *arguments, False, True)
     loss = reduced(batch, totals, losses, reduction, spread)
     return (
         loss,
@@ -115,29 +119,12 @@ def gaussian_nll_grad(
     )
 
 
-def _gaussian_loss(
-    kernel: Callable[..., _core.Totals],
-    batch: Batch,
-    spread: Spread,
-    min_var: float | None,
-    reduction: str,
-) -> Reduced:
-    arguments = kernel, spread.values, spread.code, _floor(min_var)
-    return scored(_run, batch, reduction, arguments, spread)
-
-
-def _run(
-    batch: Batch, losses: Array | None, kernel: Callable[..., _core.Totals], *arguments: Any
-) -> _core.Totals:
-    """Run a kernel, again in float64 if it fails: a square or a floor may not fit float32."""
-    totals = kernel(batch, losses, *arguments)
-    if totals[0] or not math.isfinite(totals[3] + totals[4]):
-        return kernel(batch._replace(wide=True), losses, *arguments)
-    return totals
-
-
 def _floor(min_var: float | None) -> float:
-    return 0.0 if min_var is None or min_var == 0 else positive_number(min_var, "min_var")
+    return (
+        0.0
+        if min_var is None or real_number(min_var, "min_var") == 0
+        else positive_number(min_var, "min_var")
+    )
 
 
 def _sum(gradient: Array, axes: tuple[int, ...] | None, dtype: np.dtype[Any]) -> Array:

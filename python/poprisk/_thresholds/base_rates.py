@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs import explain, one_of, unlabelled_batch
+from poprisk._inputs import Batch, explain, one_of, unlabelled_batch
 from poprisk._inputs.alignment import check_per_class
 from poprisk._inputs.arrays import FLOAT64, as_numbers, result_dtype, row_text, widened
 from poprisk._inputs.decisions import checked_scores
@@ -13,6 +13,7 @@ from poprisk._types import Array, ArrayLike
 
 _SUM_TOLERANCE = 1e-2  # shares that were rounded for a table still pass; counts do not
 _LEAST_SHARE = 1e-100  # ratios of ratios stay finite
+_FLOAT32_RATIO = 1e15
 
 
 def shift_base_rates(
@@ -35,27 +36,28 @@ def shift_base_rates(
     kind, predictions = one_of(probs=probs, logits=logits)
     given = as_numbers(predictions, kind)
     batch = unlabelled_batch(kind, given, None, axis)
+    class_axis = batch.axis if batch.columns is None else batch.columns[0]
+    classes = 2 if class_axis is None else given.shape[class_axis]
+    before, after = _shares(old, "old", classes), _shares(new, "new", classes)
+    if not all(before) or (classes == 2 and not all(after)):
+        raise ValueError(
+            "old must give every class a share above 0, and so must new if there are two classes"
+        )
+    if class_axis is None:
+        shifted = _shift_binary(batch, (after[1] / before[1]) / (after[0] / before[0]))
+        return shifted.reshape(given.shape) if given.ndim else float(shifted)
     if batch.axis is None:
         checked_scores(batch)
     elif faults := _core.top_label(batch, None, None)[0]:
         raise explain(batch, faults)
-    class_axis = batch.axis if batch.columns is None else batch.columns[0]
-    classes = 2 if class_axis is None else given.shape[class_axis]
-    before, after = _shares(old, "old", classes), _shares(new, "new", classes)
-    if not before.all() or (classes == 2 and not after.all()):
-        raise ValueError(
-            "old must give every class a share above 0, and so must new if there are two classes"
-        )
-    factors, values = after / before, widened(given)
-    if class_axis is None:
-        shifted = _shift_binary(values, kind, float(factors[1] / factors[0]))
-    else:
-        along = factors.reshape(-1, *[1] * (values.ndim - class_axis - 1))
-        shifted = _shift_classes(values, kind, along, class_axis, batch.shape)
-    return shifted.astype(result_dtype(given), copy=False) if shifted.ndim else float(shifted)
+    factors = np.divide(after, before).reshape(-1, *[1] * (given.ndim - class_axis - 1))
+    shifted = _shift_classes(widened(given), kind, factors, class_axis, batch.shape)
+    return shifted.astype(result_dtype(given), copy=False)
 
 
-def _shares(rates: ArrayLike, name: str, classes: int) -> Array:
+def _shares(rates: ArrayLike, name: str, classes: int) -> list[float]:
+    if classes == 2 and type(rates) is float and _LEAST_SHARE <= rates <= 1:
+        return [1 - rates, rates]
     check_per_class(rates, name, None)
     shares = np.array(widened(as_numbers(rates, name)), FLOAT64)
     if shares.ndim == 0 and classes == 2:
@@ -69,14 +71,16 @@ def _shares(rates: ArrayLike, name: str, classes: int) -> Array:
         )
     if ((shares > 0) & (shares < _LEAST_SHARE)).any():
         raise ValueError(f"{name} holds a share above 0 but below {_LEAST_SHARE:g}, the limit")
-    return shares
+    return shares.tolist()  # type: ignore[no-any-return]
 
 
-def _shift_binary(values: Array, kind: str, odds_ratio: float) -> Array:
-    if kind == "logits":
-        return np.asarray(np.add(values, np.log(odds_ratio), dtype=FLOAT64))
-    positive = np.multiply(values, odds_ratio, dtype=FLOAT64)
-    return np.asarray(positive / (positive + np.subtract(1, values, dtype=FLOAT64)))
+def _shift_binary(batch: Batch, odds_ratio: float) -> Array:
+    shifted = np.empty(batch.shape, result_dtype(batch.values))
+    if not 1 / _FLOAT32_RATIO < odds_ratio < _FLOAT32_RATIO:
+        batch = batch._replace(wide=True)
+    if faults := _core.shift_odds(batch, shifted, odds_ratio)[0]:
+        raise explain(batch, faults)
+    return shifted
 
 
 def _shift_classes(

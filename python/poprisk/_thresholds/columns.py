@@ -7,6 +7,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.arrays import FLOAT64, result_dtype, widened
+from poprisk._inputs.batch import batch_of
 from poprisk._inputs.weights import moderated, spread_weights
 from poprisk._ranking import exact_scores
 from poprisk._thresholds.tally import present_rows, sums_by_code
@@ -97,7 +98,7 @@ def flattened(rows: ClassRows) -> Batch:
         labels, scores, weights = np.zeros(1, np.int32), np.zeros((1, scores.shape[1])), np.zeros(1)
     truth = np.zeros(scores.shape, bool)
     truth[np.arange(len(labels)), labels] = True
-    return Batch(truth, scores, "scores", None, weights, None, None, None, False, truth.shape, None)
+    return batch_of(truth, scores, "scores", weights)
 
 
 def _unpacked(areas: Array) -> ColumnAreas:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ class Costs(Result):
         """Each cost less the lowest of its row. They lead to the same decisions."""
         return np.asarray(self.matrix - self.matrix.min(1, keepdims=True))
 
-    @property
+    @cached_property
     def threshold(self) -> float:
         """The probability from which selecting is cheapest: `(fp - tn) / (fp - tn + fn - tp)`.
 
@@ -102,7 +103,7 @@ class Costs(Result):
         harm, gain = self._stakes()
         return math.inf if gain < 0 else harm / (harm + gain) if harm > 0 else 0.0
 
-    @property
+    @cached_property
     def logit_threshold(self) -> float:
         """The same threshold as log-odds."""
         odds = self._odds()
@@ -213,12 +214,14 @@ def cheapest_actions(costs: Costs, batch: Batch) -> Array:
         if faults := _core.top_label(batch, None, None)[0]:
             raise explain(batch, faults)
         rows = np.moveaxis(batch.values, batch.axis, -1).reshape(-1, classes)
+    elif decides_by_threshold(costs, batch):
+        selected = np.empty(batch.shape, np.int64)
+        cut = threshold_for(batch, costs.threshold_on(batch.kind))
+        if faults := _core.select(batch, selected, cut)[0]:
+            raise explain(batch, faults)
+        return selected
     else:
-        rows = checked_scores(batch)
-        if decides_by_threshold(costs, batch):
-            cut = threshold_for(batch, costs.threshold_on(batch.kind))
-            return np.asarray(widened(rows) >= cut, np.int64)
-        rows = rows.reshape(-1)
+        rows = checked_scores(batch).reshape(-1)
     regrets = costs.regrets
     # Expected regrets are sums of terms of one sign, so this bounds their rounding.
     tie = 1 + (classes + 4) * 2.0**-52

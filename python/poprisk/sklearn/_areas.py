@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from poprisk._inputs.batch import batch_of
 from poprisk._inputs.options import check_choice, real_number
 from poprisk._ranking import CURVE, PRECISION, rank
 from poprisk._thresholds.columns import ClassRows, multilabel, one_vs_one
@@ -13,7 +14,6 @@ from poprisk._undefined import warn_user
 from poprisk.sklearn._arguments import (
     as_sample_weight,
     as_scores,
-    batch_of,
     require,
     warn_undefined,
 )

@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 
-from poprisk._inputs import Batch
 from poprisk._inputs.arrays import as_numbers, row_text, widened
 from poprisk._types import Array, ArrayLike
 from poprisk._undefined import UndefinedMetricWarning, warn_user
@@ -48,14 +47,6 @@ def require(valid: Array, values: Array, name: str, rule: str) -> None:
         raise ValueError(
             f"{name} is {values.flat[first]} at {row_text(first, values.shape)}: {rule}"
         )
-
-
-def batch_of(
-    truth: Array, values: Array, kind: str, weights: Array | None, axis: int | None = None
-) -> Batch:
-    """Coded truth against predictions, which have a class axis or are binary value by value."""
-    shape = values.shape[:axis]
-    return Batch(truth, values, kind, axis, weights, None, None, None, False, shape, None)
 
 
 def warn_undefined(message: str) -> None:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from poprisk._ranking import CURVE, FLOATS, MASSES, rank
+from poprisk import _core
+from poprisk._inputs.batch import batch_of
+from poprisk._ranking import CURVE, FLOATS, rank
 from poprisk._thresholds.rates import RATES
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import warn_user
-from poprisk.sklearn._arguments import as_sample_weight, as_scores, batch_of, warn_undefined
+from poprisk.sklearn._arguments import as_sample_weight, as_scores, warn_undefined
 from poprisk.sklearn._targets import as_target, default_pos_label
 
 
@@ -26,10 +28,9 @@ def roc_curve(
     >>> roc_curve([0, 1], [0.2, 0.7])
     (array([0., 0., 1.]), array([0., 1., 1.]), array([inf, 0.7, 0.2]))
     """
-    curve, _ = _curve(y_true, y_score, pos_label, sample_weight, drop_intermediate)
+    curve, _ = _curve(y_true, y_score, pos_label, sample_weight)
     if drop_intermediate:
-        # Freeing the masses first lets the thinned curve reuse their memory.
-        curve = _thinned(curve, _changes(curve.pop("positives")) | _changes(curve.pop("negatives")))
+        curve = _thinned(curve, recall_only=False)
     tp, fp = curve["tp"], curve["fp"]
     if not fp[-1]:
         warn_undefined("No negative samples in y_true, so the false positive rate is NaN")
@@ -55,10 +56,9 @@ def precision_recall_curve(
     >>> precision_recall_curve([0, 1], [0.2, 0.7])
     (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.2, 0.7]))
     """
-    curve, scores = _curve(y_true, y_score, pos_label, sample_weight, drop_intermediate)
+    curve, scores = _curve(y_true, y_score, pos_label, sample_weight)
     if drop_intermediate:
-        gains = curve["positives"] != 0
-        curve = _thinned(curve, gains[1:-1] | gains[2:])
+        curve = _thinned(curve, recall_only=True)
     tp, found = curve["tp"], curve["tp"][-1]
     precision, recall = RATES["precision"](tp, curve["fp"], None, None), _shares(tp)
     if not found:
@@ -67,10 +67,6 @@ def precision_recall_curve(
     precision[0], recall[0] = 1, 0
     thresholds = curve["thresholds"][1:].astype(scores.dtype, copy=False)
     return precision[::-1], recall[::-1], thresholds[::-1]
-
-
-def _changes(masses: Array) -> Array:
-    return np.asarray(masses[1:-1] != masses[2:])
 
 
 def _shares(sums: Array) -> Array:
@@ -85,7 +81,6 @@ def _curve(
     y_score: ArrayLike,
     pos_label: Label | None,
     sample_weight: ArrayLike,
-    with_masses: bool,
 ) -> tuple[dict[str, Array], Array]:
     """The arrays of the ranking kernel, and the scores."""
     target = as_target(y_true, "y_true", multilabel=False)
@@ -94,7 +89,7 @@ def _curve(
     check_one_column(scores)
     truth = target.equals(default_pos_label(target) if pos_label is None else pos_label)
     batch = batch_of(truth, scores, "scores", as_sample_weight(sample_weight, rows))
-    return rank(batch, CURVE | FLOATS | (MASSES if with_masses else 0))[3], scores
+    return rank(batch, CURVE | FLOATS)[3], scores
 
 
 def check_one_column(scores: Array) -> None:
@@ -104,9 +99,6 @@ def check_one_column(scores: Array) -> None:
         )
 
 
-def _thinned(curve: dict[str, Array], inner: Array) -> dict[str, Array]:
-    """The curve at its origin, its first and last score, and the `inner` scores that are marked."""
-    kept = np.ones(len(curve["tp"]), bool)
-    kept[2:-1] = inner
-    points = np.flatnonzero(kept)
-    return {name: curve[name].take(points, mode="wrap") for name in ("tp", "fp", "thresholds")}
+def _thinned(curve: dict[str, Array], *, recall_only: bool) -> dict[str, Array]:
+    points = _core.thin_curve(curve["tp"], curve["fp"], curve["thresholds"], recall_only)
+    return {name: array[:points].copy() for name, array in curve.items()}

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from poprisk import _core
+from poprisk._inputs.batch import batch_of
 from poprisk._inputs.labels import listing
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import warn_user
-from poprisk.sklearn._arguments import as_predictions, as_sample_weight, batch_of, require
+from poprisk.sklearn._arguments import as_predictions, as_sample_weight, require
 from poprisk.sklearn._targets import (
     Target,
     as_label_list,

@@ -7,10 +7,11 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch
 from poprisk._inputs.arrays import as_numbers
+from poprisk._inputs.batch import batch_of
 from poprisk._inputs.labels import listing
 from poprisk._thresholds.tally import check_matrix_size, class_margins, class_matrix, matrix_margins
 from poprisk._types import Array, ArrayLike
-from poprisk.sklearn._arguments import as_sample_weight, batch_of
+from poprisk.sklearn._arguments import as_sample_weight
 from poprisk.sklearn._targets import as_target, in_order, positions
 
 _FEW_CLASSES = 32

@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from poprisk import _core
-from poprisk._inputs import Batch
 from poprisk._inputs.arrays import FLOAT64, widened
+from poprisk._inputs.batch import batch_of
 from poprisk._types import Array
 from poprisk.torch._autograd import Evaluation, Loss
 from poprisk.torch._tensors import broadcast, to_array
@@ -33,8 +33,8 @@ def _cross_entropy(
     logits, truth = to_array(input), to_array(target)
     axis = min(logits.ndim - 1, 1)
     soft = truth.ndim == logits.ndim
-    shape = logits.shape[:axis] + logits.shape[axis + 1 :]
-    batch = _batch(truth, logits, shape, axis, None, None if soft else ignore_index)
+    batch = batch_of(truth, logits, "logits", None, axis, None if soft else ignore_index)
+    shape = batch.shape
     by_class = None if weight is None else widened(to_array(weight)).astype(FLOAT64)
     losses = np.empty(shape, dtype) if reduction == "none" else None
     # Under class indices a mean divides by their class weights; under probabilities, by the rows.
@@ -72,7 +72,7 @@ def _binary_cross_entropy(
     divisor = logits.size if reduction == "mean" else 1
     gradient = None if scale is None else _like(logits)
     totals = _core.outcome_cross_entropy(
-        _batch(to_array(target), logits, shape, None, broadcast(weight, shape), None),
+        batch_of(to_array(target), logits, "logits", broadcast(weight, shape)),
         losses,
         broadcast(pos_weight, shape),
         gradient,
@@ -97,7 +97,7 @@ def _gaussian_nll(
     d_mean = None if scale is None else _like(mean)
     d_var = _like(mean) if scale is not None and var.requires_grad else None
     totals = _core.gaussian_nll_grad(
-        _batch(to_array(target), mean, mean.shape, None, None, None, "mean"),
+        batch_of(to_array(target), mean, "mean"),
         losses,
         to_array(var),
         _VAR,
@@ -109,19 +109,6 @@ def _gaussian_nll(
         bool(full),
     )
     return _evaluation(totals, divisor, losses, d_mean, d_var)
-
-
-def _batch(
-    truth: Array,
-    values: Array,
-    shape: tuple[int, ...],
-    axis: int | None,
-    weights: Array | None,
-    ignore: int | None,
-    kind: str = "logits",
-) -> Batch:
-    fields = truth, values, kind, axis, weights, ignore, None, None, False, shape
-    return _new(Batch, (*fields, None, None, None, None))
 
 
 def _like(array: Array) -> Array:

@@ -57,7 +57,7 @@ def result_dtype(input: Tensor, *constants: Tensor | None) -> torch.dtype | None
 
 def to_array(tensor: Tensor) -> Array:
     if tensor.dtype is torch.bfloat16:
-        return tensor.detach().view(torch.int16).numpy().view(BFLOAT16)
+        return tensor.view(torch.int16).numpy().view(BFLOAT16)
     return tensor.numpy(force=True)
 
 

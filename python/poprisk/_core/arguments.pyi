@@ -1,0 +1,9 @@
+from poprisk._inputs import Batch
+from poprisk._inputs.labels import Labels
+from poprisk._types import ArrayLike
+
+def one_of(**given: ArrayLike) -> tuple[str, ArrayLike]: ...
+def use_classes(batch: type[Batch], labels: type[Labels], /) -> None: ...
+def plain_batch(
+    truth: ArrayLike, kind: str, values: ArrayLike, weights: ArrayLike, argument: str | None, /
+) -> Batch | None: ...
