@@ -9,6 +9,8 @@ namespace poprisk {
 template <>
 Index run<kIsa>(const ThinCurve& job) {
     constexpr Index kBlock = 512;
+    constexpr double kRounding = 0x1p-49;  // of a running sum of weights
+
     const std::array columns{job.true_positives, job.false_positives, job.thresholds};
     const Index last = job.points - 1;
     if (last < 3) return job.points;
@@ -25,7 +27,8 @@ Index run<kIsa>(const ThinCurve& job) {
         for (Index i = 0; i < size; i += kLanes<double>) {
             const auto bends = [&](const double* sums) POPRISK_LAMBDA {
                 const Vec<double> here = load(sums + i + 1);
-                return here - load(sums + i) != load(sums + i + 2) - here;
+                return magnitude((here - load(sums + i)) - (load(sums + i + 2) - here)) >
+                       here * kRounding;
             };
             turns[i / kLanes<double>] = first_lanes<double>(size - i) &
                                         lanes_of(job.recall_only ? load(tp + i) != load(tp + i + 2)

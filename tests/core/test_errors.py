@@ -236,15 +236,15 @@ def test_nan_threshold():
 def test_messages_name_the_likely_slip():
     with raises("percentages"):
         pr.brier_score([0, 1], probs=[31.5, 70])
-    with raises("pos_label is none", "'Good', 'Poor'"):
+    with raises("pos_label is none of the labels"):
         pr.roc_auc(["Good", "Poor"], [1, 2], pos_label="poor")
     for option in ("groups", "clusters"):
-        with raises(option, "a value per row"):
+        with pytest.raises(TypeError, match=f"{option} is .site.; give a value per row"):
             pr.evaluate([0, 1, 0, 1], scores=[1, 2, 3, 4], **{option: "site"})
 
 
 def test_one_kind_of_predictions():
-    with raises("pass one of logits=, probs="):
+    with pytest.raises(TypeError, match=r"pass one of logits=, probs=$"):
         pr.cross_entropy([0, 1])
     with raises("pass logits= or probs=, not both"):
         pr.cross_entropy([0, 1], logits=[0, 1], probs=[0, 1])

@@ -15,6 +15,8 @@ _GREATEST_COUNT = 1e307  # rates add a few counts
 
 def spread_weights(weights: Array, shape: tuple[int, ...]) -> Array:
     """A view of weights, given for a prefix of `shape`, in the whole shape."""
+    if weights.shape == shape:
+        return weights
     return np.broadcast_to(weights[(..., *[None] * (len(shape) - weights.ndim))], shape)
 
 

@@ -18,6 +18,8 @@ def class_average(
     values: Array, weights: Array | None, title: str, reason: str, name: Callable[[int], str]
 ) -> float:
     """The mean of the values that are defined, with a warning if one that has weight is not."""
+    if weights is None and len(values) and (total := float(values.sum())) == total:
+        return total / len(values)
     shares = np.ones(len(values)) if weights is None else weights
     missing, counted = np.isnan(values), shares > 0
     kept = counted & ~missing

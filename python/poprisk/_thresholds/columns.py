@@ -42,7 +42,9 @@ def class_rows(batch: Batch) -> ClassRows:
         raise explain(batch, faults)
     kept, weights = present_rows(moderated(batch)[0])
     values = batch.values if batch.kind == "logits" else exact_scores(batch, False).values
-    scores = np.moveaxis(values, batch.axis, -1).reshape(-1, values.shape[batch.axis])[kept]
+    if batch.axis != values.ndim - 1:
+        values = np.moveaxis(values, batch.axis, -1)
+    scores = values.reshape(-1, values.shape[-1])[kept]
     labels = widened(batch.truth).reshape(-1)[kept].astype(np.int32)
     if batch.kind == "logits" and len(scores):
         scores = _comparable(scores)

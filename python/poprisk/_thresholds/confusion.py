@@ -16,7 +16,7 @@ from poprisk._thresholds.costs import Costs, as_costs, cheapest_actions, decides
 from poprisk._thresholds.counts import Confusion, MulticlassConfusion, counts_of
 from poprisk._types import Array, ArrayLike, Label
 
-_LONG, _GLANCE = 2**14, 256  # in long input, the first rows are worth a look for a third class
+_LONG, _GLANCE = 2**14, 256  # in long input, the first rows are worth a look for the classes
 
 
 def confusion(
@@ -103,7 +103,7 @@ def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
         return _count_classes(batch, batch.classes)
     given = batch.labels, batch.predicted
     if batch.labels.names is batch.predicted.names is None:
-        if batch.values.size < _LONG or not widened(batch.values.flat[:_GLANCE]).max() > 1:
+        if batch.values.size < _LONG or _largest_early_label(batch) <= 1:
             totals = _core.binary_confusion(batch, None, 0.0)
             if not totals[0]:
                 return _binary_result(batch, totals[3:], None)
@@ -117,9 +117,14 @@ def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
     )
 
 
+def _largest_early_label(batch: Batch) -> int:
+    largest = widened(batch.values.flat[:_GLANCE]).max().item()
+    return int(largest) if 0 < largest < tally.MAX_CLASSES else 0
+
+
 def _count_indices(batch: Batch) -> Any:
     """Numeric labels as class indices; None if only two occur, which makes them binary."""
-    size, matrix = tally.small_matrix(batch)
+    size, matrix = tally.small_matrix(batch, _largest_early_label(batch))
     if size <= 2:  # a row that is absent made the first ones look multiclass
         return None
     names = list(range(size))
@@ -136,7 +141,7 @@ def _count_names(batch: Batch, given: tuple[Labels, Labels], ignore: Label | Non
     counts = _count_classes(batch, list(range(size)))
     occurring = np.flatnonzero(counts.positives + counts.fp).tolist()
     order = sorted(occurring, key=lambda code: _sort_key(names[code]))
-    if size <= tally.DENSE_CLASSES:
+    if tally.is_dense(size, batch.values.size):
         cells: dict[str, Any] = {"matrix": frozen(counts.matrix[np.ix_(order, order)])}
     else:
         position = np.empty(size, np.int32)
@@ -154,7 +159,7 @@ def _sort_key(label: Any) -> tuple[str, Any]:
 
 def _count_classes(batch: Batch, names: list[Any]) -> Any:
     size = len(names)
-    if size <= tally.DENSE_CLASSES:
+    if tally.is_dense(size, batch.values.size):
         return counts_of(tally.class_matrix(batch, size), names)
     pairs = tally.class_pairs(batch, size)
     tp, fp, fn = map(frozen, tally.pair_margins(pairs, size))

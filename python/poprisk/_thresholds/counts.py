@@ -14,7 +14,7 @@ from poprisk._results import Result, frozen
 from poprisk._thresholds.averages import class_average
 from poprisk._thresholds.costs import Costs
 from poprisk._thresholds.rates import RATES, Rates, matrix_risk, net_benefit_rate, rate_named
-from poprisk._thresholds.tally import Pairs, check_matrix_size, matrix_margins, sums_by_code
+from poprisk._thresholds.tally import Pairs, check_matrix_size, matrix_margins
 from poprisk._types import Array, ArrayLike
 from poprisk._undefined import undefined
 
@@ -118,7 +118,7 @@ class MulticlassConfusion(Rates, _Drawn):
         size = len(self.classes)
         check_matrix_size(size)
         truth, decisions, weights = self._pairs
-        return frozen(sums_by_code(truth * size + decisions, size**2, weights).reshape(size, size))
+        return frozen(np.bincount(truth * size + decisions, weights, size**2).reshape(size, size))
 
     @cached_property
     def tn(self) -> Array:

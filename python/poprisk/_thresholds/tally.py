@@ -10,18 +10,24 @@ from poprisk._types import Array
 
 MAX_CLASSES = 2**20
 MAX_MATRIX_CLASSES = 2**14
-DENSE_CLASSES = 2**10  # beyond this, a matrix costs more than the rows usually do
-_FEW_CLASSES = 32
+_DENSE_CLASSES, _FEW_CELLS, _CELLS_PER_ROW = 2**10, 2**14, 4
 
 # The truth, the decision and the weight of each row that is present.
 Pairs = tuple[Array, Array, Array | None]
 
 
-def small_matrix(batch: Batch) -> tuple[int, Array | None]:
-    """One more than the largest label, and from the same pass the matrix, if it is small."""
-    largest, matrix = _count(batch, _FEW_CLASSES, MAX_CLASSES)
+def is_dense(classes: int, rows: int) -> bool:
+    """Whether counting into a matrix costs less than keeping the rows."""
+    return classes <= _DENSE_CLASSES and classes**2 <= max(_CELLS_PER_ROW * rows, _FEW_CELLS)
+
+
+def small_matrix(batch: Batch, guess: int) -> tuple[int, Array | None]:
+    """One more than the largest label, and from the same pass the matrix, if `guess` came close."""
+    room = guess + guess // 4 + 4
+    room = room if is_dense(room, batch.values.size) else 1
+    largest, matrix = _count(batch, room, MAX_CLASSES)
     size = largest + 1
-    return size, _typed(matrix[:size, :size], batch.weights) if size <= _FEW_CLASSES else None
+    return size, _typed(matrix[:size, :size], batch.weights) if size <= room else None
 
 
 def class_matrix(batch: Batch, classes: int) -> Array:
@@ -32,7 +38,7 @@ def class_matrix(batch: Batch, classes: int) -> Array:
 
 def class_margins(batch: Batch, classes: int) -> tuple[Array, Array, Array]:
     """The true positives, false positives and false negatives of each class."""
-    if classes <= DENSE_CLASSES:
+    if is_dense(classes, batch.values.size):
         return matrix_margins(class_matrix(batch, classes))
     return pair_margins(class_pairs(batch, classes), classes)
 
@@ -78,6 +84,8 @@ def sums_by_code(codes: Array, size: int, weights: Array | None) -> Array:
 
 def present_rows(batch: Batch) -> tuple[Array | slice, Array | None]:
     """An index of the flat rows that are neither ignored nor of weight 0, and their weights."""
+    if batch.weights is None and batch.ignore is None:
+        return slice(None), None
     weights, present = None, np.array(True)
     if batch.weights is not None:
         weights = spread_weights(widened(batch.weights), batch.shape).reshape(-1)

@@ -52,6 +52,8 @@ def as_target(source: ArrayLike, name: str, *, multilabel: bool = True) -> Targe
     """Read labels, or with `multilabel` also an indicator matrix."""
     encoded = None if type(source) is np.ndarray else dictionary_of(source)
     array = _dense(source, name) if encoded is None else encoded.codes
+    if array.dtype.kind in "mM":
+        raise ValueError(f"{name} holds {array.dtype}; convert labels to integers or strings")
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if not array.size or array.ndim not in ((1, 2) if multilabel else (1,)):
