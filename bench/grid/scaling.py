@@ -1,6 +1,7 @@
 """Time and peak memory at n and 10n rows for every function, and the cost of the import."""
 
 import argparse
+import compileall
 import statistics
 import subprocess
 import sys
@@ -52,7 +53,10 @@ def scaling_line(job: str, rows: int, pinned: dict[str, str]) -> str:
 
 
 def import_seconds(runs: int) -> float:
-    command = [sys.executable, "-c", _IMPORT, str(Path(poprisk.__file__).parents[1])]
+    """With the bytecode compiled, as pip leaves it."""
+    package = Path(poprisk.__file__).parent
+    compileall.compile_dir(package, quiet=1)
+    command = [sys.executable, "-c", _IMPORT, str(package.parent)]
     return statistics.median(float(subprocess.check_output(command)) for _ in range(runs))
 
 

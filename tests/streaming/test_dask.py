@@ -157,6 +157,12 @@ def test_no_task_holds_more_than_its_range_or_takes_threads(rng, monkeypatch, se
     assert pr.runtime_info().threads == 2
 
 
+def test_multilabel_auc_is_not_pooled_unasked():
+    y = da.from_array(np.eye(4, 3), (2, 3))
+    with pytest.raises(ValueError, match="a label for each of 3 columns"):
+        prd.roc_auc(y, y)
+
+
 def test_undefined_auc_warns():
     with pytest.warns(pr.UndefinedMetricWarning):
         assert np.isnan(prd.roc_auc(da.ones(8, chunks=2), da.arange(8, chunks=2)))

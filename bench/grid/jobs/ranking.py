@@ -136,7 +136,7 @@ def bootstrap(draw: Draw) -> Match:
 
 
 def evaluate(draw: Draw) -> Match:
-    """The peer gives three of the report's metrics for each group, and no intervals."""
+    """Three of the report's metrics for each group. The peer gives no intervals."""
     data = binary(draw, "probs", weights=False, least=200, patterns=("random", "tied"))
     by = groups(data)
 
@@ -149,14 +149,17 @@ def evaluate(draw: Draw) -> Match:
         parts = pandas.DataFrame({"y": y, "p": p}).groupby(keys)
         return np.array([headline(y, p), *(headline(part.y, part.p) for _, part in parts)])
 
-    def unpack(report: Any) -> Array:
+    call = data.ours(pr.evaluate, groups=by.held)
+
+    def ours() -> Array:
+        report = call()
         reports = [report, *(report.groups[key] for key in sorted(report.groups))]
         names = ("roc_auc", "cross_entropy", "brier_score")
         return np.array([[part[name].value for name in names] for part in reports])
 
     columns = [*data.columns, by]
     peers = {"scikit-learn, by pandas group": on_arrays(by_group, columns, widened)}
-    return Match(Side(data.ours(pr.evaluate, groups=by.held), unpack), columns, peers)
+    return Match(ours, columns, peers)
 
 
 def accumulator(draw: Draw) -> Match:

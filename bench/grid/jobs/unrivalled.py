@@ -10,7 +10,7 @@ import poprisk as pr
 from ...peers import inputs
 from ..data import binary, gaussian, groups, multiclass
 from ..draw import Draw
-from ..match import Job, Match
+from ..match import Function, Job, Match
 
 
 def of_binary(name: str, draw: Draw, *first: str, grouped: bool = False, **options: Any) -> Match:
@@ -32,14 +32,19 @@ def compare(draw: Draw) -> Match:
     return Match(partial(pr.compare, "roc_auc", data.y.array, scores=scores), data.columns)
 
 
+def whole_report(*arguments: Any, **options: Any) -> Any:
+    """A report computes each entry when it is read."""
+    return pr.evaluate(*arguments, **options).to_dict()
+
+
 def multiclass_report(draw: Draw) -> Match:
     data = multiclass(draw, "logits")
-    return Match(data.ours(pr.evaluate), data.columns)
+    return Match(data.ours(whole_report), data.columns)
 
 
-def of_gaussian(name: str, draw: Draw) -> Match:
+def of_gaussian(function: Function, draw: Draw) -> Match:
     data = gaussian(draw, "var")
-    return Match(data.ours(getattr(pr, name)), data.columns)
+    return Match(data.ours(function), data.columns)
 
 
 def apply_calibrator(draw: Draw) -> Match:
@@ -54,7 +59,7 @@ def bounded_accumulator(draw: Draw) -> Match:
     def call() -> Any:
         total = pr.Accumulator(exact=False)
         data.ours(total.update)()
-        return total.result()
+        return total.result().to_dict()
 
     return Match(call, data.columns)
 
@@ -66,7 +71,8 @@ def with_dask(name: str, draw: Draw) -> Match:
 
     data = binary(draw, "probs")
     y, probs = (dask.array.from_array(c.array, draw.values // 8 + 1) for c in (data.y, data.x))
-    return Match(partial(getattr(poprisk.dask, name), y, probs=probs), data.columns)
+    call = partial(getattr(poprisk.dask, name), y, probs=probs)
+    return Match((lambda: call().to_dict()) if name == "evaluate" else call, data.columns)
 
 
 def discrete_population(draw: Draw) -> Match:
@@ -99,14 +105,14 @@ _SETUPS: dict[str, Any] = {
     "reliability.smooth": partial(of_binary, "reliability", method="smooth"),
     "calibration_test": partial(of_binary, "calibration_test"),
     "group_calibration": partial(of_binary, "group_calibration", grouped=True),
-    "gaussian_calibration": partial(of_gaussian, "gaussian_calibration"),
+    "gaussian_calibration": partial(of_gaussian, pr.gaussian_calibration),
     "fit_calibrator.beta": partial(of_binary, "fit_calibrator", method="beta"),
     "Calibrator.apply": apply_calibrator,
     "estimate.analytic": lambda draw: of_binary("estimate", draw, "roc_auc"),
     "estimate.clusters": clustered_estimate,
     "compare": compare,
     "evaluate.multiclass": multiclass_report,
-    "evaluate.gaussian": partial(of_gaussian, "evaluate"),
+    "evaluate.gaussian": partial(of_gaussian, whole_report),
     "Accumulator.bounded": bounded_accumulator,
     "dask.roc_auc": partial(with_dask, "roc_auc"),
     "dask.evaluate": partial(with_dask, "evaluate"),

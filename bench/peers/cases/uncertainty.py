@@ -32,8 +32,8 @@ def evaluate(rows: int, dtype: str = "float64") -> Contest:
     y, probs = inputs.binary_probs(rows, dtype)
 
     def ours() -> tuple[float, float]:
-        report = pr.evaluate(y, probs=probs)
-        return report["roc_auc"].value, report["cross_entropy"].value
+        entries = dict(pr.evaluate(y, probs=probs).items())  # each is computed when it is read
+        return entries["roc_auc"].value, entries["cross_entropy"].value
 
     peers = {"scikit-learn": lambda: (roc_auc_score(y, probs), log_loss(y, probs))}
     return Contest(ours, peers, reads=[y, probs])

@@ -30,7 +30,7 @@ from poprisk._calibration.curves import (
 from poprisk._calibration.forecasts import NO_ROWS, Forecasts, forecasts_of
 from poprisk._calibration.problems import KINDS, binary_problems
 from poprisk._inputs import class_batch, one_of
-from poprisk._inputs.arrays import check_indexes
+from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.groups import as_clusters
 from poprisk._inputs.options import check_choice, real_number, whole_number
 from poprisk._inputs.weights import check_total, moderated

@@ -5,6 +5,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.arrays import BFLOAT16, result_dtype, widened
+from poprisk._inputs.batch import batch_of
 from poprisk._inputs.groups import flat_rows
 from poprisk._inputs.labels import IGNORED, Labels
 from poprisk._transforms import softmax
@@ -65,7 +66,7 @@ def classwise_batch(batch: Batch) -> Batch:
 
 def _binary(truth: Array, values: Array, kind: str, weights: Array | None) -> Batch:
     labels = Labels(truth, None, "y")
-    return Batch(truth, values, kind, None, weights, None, None, None, False, values.shape, labels)
+    return batch_of(truth, values, kind, weights, labels=labels)
 
 
 def _narrowed(values: Array, dtype: np.dtype[np.generic]) -> Array:

@@ -13,7 +13,7 @@ from poprisk._calibration.problems import KINDS, binary_problems
 from poprisk._calibration_tests import pvalues
 from poprisk._calibration_tests.walks import walks_of
 from poprisk._inputs import Batch, class_batch, one_of
-from poprisk._inputs.arrays import check_indexes
+from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.groups import Groups, as_groups
 from poprisk._inputs.options import check_choice, real_number, whole_number
 from poprisk._inputs.weights import moderated

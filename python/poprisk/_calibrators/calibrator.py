@@ -14,14 +14,8 @@ from poprisk._calibrators.columns import check_predictions, class_columns
 from poprisk._calibrators.maps import Parameters, apply_map, inside_unit_interval
 from poprisk._calibrators.rows import split_rows
 from poprisk._inputs import Batch, one_of, unlabelled_batch
-from poprisk._inputs.arrays import (
-    FLOAT64,
-    as_numbers,
-    check_indexes,
-    result_dtype,
-    row_text,
-    widened,
-)
+from poprisk._inputs.alignment import check_indexes
+from poprisk._inputs.arrays import FLOAT64, as_numbers, result_dtype, row_text, widened
 from poprisk._inputs.groups import as_groups, named_columns
 from poprisk._inputs.labels import listing
 from poprisk._results import Result, brief

@@ -11,7 +11,7 @@ from poprisk._calibrators.maps import METHODS, Parameters, fit_map
 from poprisk._calibrators.rows import split_rows
 from poprisk._calibrators.stored import maps_per_group
 from poprisk._inputs import Batch, class_batch, explain, one_of
-from poprisk._inputs.arrays import check_indexes
+from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.groups import as_groups
 from poprisk._inputs.options import check_choice
 from poprisk._inputs.weights import moderated

@@ -10,7 +10,7 @@ from poprisk._calibrators.line import CalibrationLine, line_influence, line_of_m
 from poprisk._calibrators.maps import has_sure_misses
 from poprisk._calibrators.rows import masses_of
 from poprisk._inputs import Batch, class_batch, one_of
-from poprisk._inputs.arrays import check_indexes
+from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.groups import as_clusters, group_sums
 from poprisk._inputs.options import check_choice
 from poprisk._inputs.weights import moderated

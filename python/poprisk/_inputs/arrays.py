@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.alignment import check_indexes as check_indexes
 from poprisk._inputs.libraries import library_of
 from poprisk._types import Array, ArrayLike
 
@@ -57,7 +56,7 @@ def _from_torch(source: Any, name: str) -> Any:
     )
 
 
-def _from_masked(source: Any, name: str) -> Array:
+def _from_masked(source: Any, name: str) -> Any:
     if not np.ma.is_masked(source):
         return _from_anything(source, name)
     missing: Any = math.nan if source.dtype.kind in "biuf" else None

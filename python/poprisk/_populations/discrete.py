@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_array, check_indexes, widened
+from poprisk._inputs.alignment import check_indexes
+from poprisk._inputs.arrays import as_array, widened
 from poprisk._inputs.groups import group_sums
 from poprisk._inputs.options import check_choice
 from poprisk._populations.containers import as_rows, columns_of, row_text, take

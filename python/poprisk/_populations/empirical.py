@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_array, as_numbers, check_indexes, widened
+from poprisk._inputs.alignment import check_indexes
+from poprisk._inputs.arrays import as_array, as_numbers, widened
 from poprisk._inputs.batch import per_row
 from poprisk._inputs.groups import flat_rows
 from poprisk._inputs.labels import listing

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from poprisk._inputs.arrays import check_indexes
+from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.groups import group_sums
 from poprisk._inputs.options import check_choice, real_number
 from poprisk._populations.least_squares import least_squares

@@ -11,7 +11,7 @@ from poprisk import _core
 from poprisk._ranking import ranking_of
 from poprisk._streaming.label_pairs import LabelPair, labels_in
 from poprisk._streaming.runs import EMPTY, Run, check_mergeable, merged, narrowed
-from poprisk._thresholds.areas import binary_batch
+from poprisk._thresholds.areas import binary_batch, is_multilabel
 from poprisk._types import Array, ArrayLike
 
 _SAMPLES_PER_RANGE = 8
@@ -25,6 +25,11 @@ def run_of(
     if not len(predictions) and not len(y):
         return EMPTY, ()
     batch = binary_batch(y, kind, predictions, weights, **arguments)
+    if is_multilabel(batch, predictions, arguments["axis"]):
+        raise ValueError(
+            f"y has a label for each of {batch.shape[arguments['axis']]} columns; "
+            "pass one column at a time, or flatten both arrays to pool them"
+        )
     check_mergeable(batch.values, kind)
     ranking = ranking_of(batch)
     run = narrowed(Run(ranking.scores, (ranking.positives, ranking.negatives)))

@@ -51,7 +51,7 @@ def roc_auc(
         check_choice(average, "average", _AVERAGES)
         check_choice(multi_class, "multi_class", ("ovr", "ovo"))
     if batch.axis is None and (
-        batch.values.ndim < 2 or not _is_multilabel(batch, predictions, axis)
+        batch.values.ndim < 2 or not is_multilabel(batch, predictions, axis)
     ):
         return checked_auc(_binary_auc(batch, max_fpr, standardized))
     if multi_class == "ovo":
@@ -97,7 +97,7 @@ def average_precision(
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis, True)
     if average != "macro":
         check_choice(average, "average", _AVERAGES)
-    if average == "micro" or (batch.axis is None and not _is_multilabel(batch, predictions, axis)):
+    if average == "micro" or (batch.axis is None and not is_multilabel(batch, predictions, axis)):
         return checked_average_precision(rank(_pooled(batch), PRECISION)[2])
     areas = _column_areas(batch, axis, True)
     shares = areas.positives if average == "weighted" else None
@@ -132,7 +132,7 @@ def binary_batch(
     return batch
 
 
-def _is_multilabel(batch: Batch, predictions: ArrayLike, axis: int) -> bool:
+def is_multilabel(batch: Batch, predictions: ArrayLike, axis: int) -> bool:
     """Whether a binary batch came with several scores along `axis`, each with its own label."""
     dims = len(batch.shape)
     if dims < 2 or batch.columns is not None or np.ndim(predictions) != dims:

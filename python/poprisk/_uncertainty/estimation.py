@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from poprisk._inputs import one_of
-from poprisk._inputs.arrays import check_indexes
+from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.decisions import hard_labels
 from poprisk._inputs.options import check_choice
 from poprisk._types import Array, ArrayLike, Label

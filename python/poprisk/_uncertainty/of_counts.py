@@ -108,9 +108,7 @@ def custom_rows(
                 f"y has shape {truth.shape} and {name} has shape {array.shape}; "
                 "a function of your own needs one entry per row along the first axis"
             )
-    batch = Batch(
-        None, truth, kind, None, as_weights(weights, shape), None, None, None, False, shape, None
-    )
+    batch = Batch(None, truth, kind, weights=as_weights(weights, shape), shape=shape)
     checked, present = presence(batch)
     codes = cluster_codes(clusters, batch)
     rows = Rows(

@@ -13,8 +13,8 @@ from poprisk._calibration.decomposition import Decomposition, decomposition_of
 from poprisk._calibration.forecasts import Forecasts, as_forecasts
 from poprisk._calibrators.line import CalibrationLine, line_influence, line_of
 from poprisk._calibrators.rows import to_logits
-from poprisk._inputs import Batch
 from poprisk._inputs.arrays import BFLOAT16, FLOAT64
+from poprisk._inputs.batch import batch_of
 from poprisk._ranking import CURVE, Ranking, ranking_of
 from poprisk._thresholds.sweep import Sweep
 from poprisk._types import Array
@@ -49,9 +49,7 @@ def ranking_of_rows(
     if not scores.size:
         none = np.zeros(0, np.int64)
         return Ranking(np.zeros(0), none, none, none, np.zeros(1, np.int64))
-    batch = Batch(
-        outcomes, scores, "scores", None, weights, None, None, None, False, scores.shape, None
-    )
+    batch = batch_of(outcomes, scores, "scores", weights)
     return ranking_of(batch, soft=outcomes.dtype != bool, ordered=ordered)
 
 
