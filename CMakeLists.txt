@@ -41,6 +41,10 @@ endif()
 
 set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 warns of the undefined vectors in its own AVX-512 header. The other builds keep the check.
+  list(APPEND avx512_flags -Wno-maybe-uninitialized -Wno-uninitialized)
+endif()
 
 foreach(isa IN LISTS POPRISK_ISAS)
   string(TOUPPER "${isa}" name)
