@@ -30,11 +30,14 @@ const T* hits(ClassTile<T>& tile, const Accuracy& job) {
             return choose(value < kInf<T>, keep(wins, Vec<T>(1)), Vec<T>(kNan<T>));
         },
         values, own, labels, ClassNumber{});
-    // That pass vouches for logits, unless it met NaN or +inf, or a row may be all masked.
+    // That pass vouches for logits and scores, unless it met NaN or +inf, or a row may be all
+    // masked.
     const auto is_plain = [](Vec<T> rank, Vec<T> rival) {
         return is_number(rank) & is_finite(rival);
     };
-    if (job.batch.kind != Kind::logits || !tile.holds_throughout(is_plain, ahead, own)) {
+    if (job.batch.kind == Kind::probs) {
+        require_distribution(tile, Operand::predictions, values);
+    } else if (!tile.holds_throughout(is_plain, ahead, own)) {
         checked_peaks(tile, job.batch.kind, values);
     }
     const auto top_k = static_cast<T>(job.top_k);

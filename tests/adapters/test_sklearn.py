@@ -27,6 +27,7 @@ VOCABULARIES = [
 ]
 AVERAGES = ["micro", "macro", "weighted", "samples", None]
 RATES = ["precision_score", "recall_score", "f1_score"]
+COUNTING = ["precision_recall_curve", "average_precision_score"]
 DRAWS = int(os.environ.get("POPRISK_DRAWS", "120"))
 
 
@@ -47,9 +48,12 @@ def outcome(function, arguments, options):
 
 def agree(name, *arguments, rtol=1e-12, **options):
     """Assert the same outcome on both sides; return whether that was a value."""
-    (found, warned), (expected, wanted) = (
-        outcome(getattr(side, name), arguments, options) for side in (ours, host)
-    )
+    found, warned = outcome(getattr(ours, name), arguments, options)
+    # From 1.10 the host counts in the scores' own type, unless the rows have weights.
+    single = len(arguments) > 1 and getattr(arguments[1], "dtype", None) is np.dtype(np.float32)
+    if single and name in COUNTING and options.get("sample_weight") is None:
+        options["sample_weight"] = np.ones(len(arguments[1]))
+    expected, wanted = outcome(getattr(host, name), arguments, options)
     context = f"{name}{arguments} {options}"
     if isinstance(expected, type) or isinstance(found, type):
         assert found is expected, context

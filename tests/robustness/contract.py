@@ -37,8 +37,8 @@ def outcome(function, *positional, **arguments):
     except (ValueError, TypeError) as error:
         source = traceback.extract_tb(error.__traceback__)[-1]
         ours = Path(source.filename).is_relative_to(Path(pr.__file__).parent)
-        # For speed, options are first compared with their default, which an array refuses itself.
-        if not ((ours and source.line.startswith("raise")) or "is ambiguous" in str(error)):
+        # one_of is native, so its errors come from the line that calls it.
+        if not (ours and (source.line.startswith("raise") or "one_of(" in source.line)):
             raise
         result = error
     assert [array.tobytes() for array in arrays] == before, "an input was changed"

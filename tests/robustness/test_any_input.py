@@ -1,5 +1,7 @@
 """Every function that takes rows gives the right value or a clear error, whatever it is given."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +47,14 @@ def test_odd_arguments_give_a_value_or_a_clear_error(name, data):
     call, arguments = draw_call(data, name)
     arguments[one(data, call.parameters)] = one(data, VALUES)
     assert outcome(call.function, **arguments) is not None
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_an_option_without_a_truth_value_gets_a_clear_error(name):
+    call = CALLS[name]
+    arguments = call.arguments(call.problems[-1])
+    for key, value in itertools.product(call.parameters, (np.arange(2), pd.NA)):
+        assert outcome(call.function, **arguments | {key: value}) is not None
 
 
 @pytest.mark.parametrize("name", [name for name in CALLS if name not in TRANSFORMS])

@@ -31,7 +31,7 @@ def test_agrees_with_scikit_learn(rng, dtype, ours, theirs, weighted, average):
     y, probs = tied_probabilities(rng, 203, 5)
     probs, weights = probs.astype(dtype), rng.random(203) if weighted else None
     for truth, hot in [(y, np.eye(5)[y]), [rng.random(probs.shape) < 0.3] * 2]:
-        expected = theirs(hot, probs, average=average, sample_weight=weights)
+        expected = theirs(hot, probs.astype(float), average=average, sample_weight=weights)
         assert ours(truth, probs=probs, average=average, weights=weights) == close(expected)
 
 

@@ -12,8 +12,7 @@ def check_indexes(**sources: ArrayLike) -> None:
     first = table = None
     given = [*sources.items()]
     for name, source in given:
-        kind: Any = type(source)
-        if source is None or library_of(kind) != "pandas":
+        if source is None or library_of(source) != "pandas":
             if isinstance(source, dict):  # of named columns, which join the queue
                 given += [(f"{name}[{key!r}]", column) for key, column in source.items()]
             continue

@@ -23,10 +23,10 @@ KERNEL_DTYPES = frozenset([*_PLAIN, *(dtype.newbyteorder() for dtype in _PLAIN),
 
 def as_array(source: ArrayLike, name: str) -> Array:
     """An array of any dtype. Masked entries become missing ones."""
-    kind: Any = type(source)
+    kind = type(source)
     if kind is list and (plain := _core.plain_list(source)) is not None:
         return plain
-    array: Array = source if kind is np.ndarray else _READERS[library_of(kind)](source, name)
+    array: Array = source if kind is np.ndarray else _READERS[library_of(source)](source, name)
     if array.dtype.kind == "V" and array.dtype != BFLOAT16 and array.dtype.name == "bfloat16":
         return array.view(BFLOAT16)
     return array
@@ -136,7 +136,7 @@ def _as_float64(array: Array, name: str) -> Array:
 
 def is_number(item: object) -> bool:
     return isinstance(item, (numbers.Number, np.bool_)) and not isinstance(
-        item, (complex, np.complexfloating)
+        item, (complex, np.complexfloating, np.timedelta64)
     )
 
 

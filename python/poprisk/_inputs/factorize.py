@@ -45,8 +45,7 @@ def factorize(source: ArrayLike, name: str) -> Factors:
 
 def dictionary_of(source: Any) -> Factors | None:
     """The codes of a categorical or string column, from the library that holds it."""
-    kind: Any = type(source)
-    library = library_of(kind)
+    library = library_of(source)
     if library == "pandas":
         if getattr(source, "ndim", 0) != 1 or source.dtype.kind not in "OU":
             return None

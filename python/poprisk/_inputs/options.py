@@ -52,6 +52,13 @@ def whole_number(value: Any, name: str, low: int, high: int) -> int:
     return number
 
 
+def flag(value: Any, name: str) -> bool:
+    """`value` as True or False."""
+    if not isinstance(value, (int, np.bool_, np.integer)):
+        raise TypeError(f"{name} must be True or False, not {type(value).__name__}")
+    return bool(value)
+
+
 def one_label(value: Any, name: str) -> Any:
     """`value` as one label that can be looked up, or None."""
     if value is None or (type(value) is int and -(2**64) < value < 2**64):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import numpy as np
 
 from poprisk import _core
@@ -38,7 +40,7 @@ def accuracy(
     """
     kind, predictions = one_of(predicted=predicted, logits=logits, probs=probs)
     if kind == "predicted":
-        if top_k != 1 or threshold is not None:
+        if whole_number(top_k, "top_k", 1, sys.maxsize) != 1 or threshold is not None:
             raise TypeError("top_k= and threshold= need logits= or probs=, not hard labels")
         batch = label_batch(y, predictions, weights, classes, pos_label, ignore_index, binary=False)
         return scored(_matches, batch, reduction, (ignore_index,))

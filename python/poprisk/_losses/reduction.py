@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
 from math import inf
 from typing import Any
@@ -17,10 +18,12 @@ from poprisk._inputs.weights import GREATEST_TOTAL, LEAST_TOTAL, is_extreme, mod
 from poprisk._types import Array, Reduced
 from poprisk._undefined import undefined
 
+_MEAN = sys.intern("mean")  # the very object that is the default, which is quickest to tell
+
 
 def row_losses(batch: Batch, reduction: str) -> Array | None:
     """Where a kernel writes each row's loss, if those are wanted."""
-    if reduction == "mean" or reduction == "sum":
+    if isinstance(reduction, str) and reduction in ("mean", "sum"):
         return None
     check_choice(reduction, "reduction", ("mean", "sum", "none"))
     return np.empty(batch.shape, result_dtype(batch.values))
@@ -34,7 +37,7 @@ def scored(
     spread: Spread | None = None,
 ) -> Reduced:
     """Reduce `kernel(batch, losses, *arguments)`, run again if its totals show lost digits."""
-    losses = None if reduction == "mean" else row_losses(batch, reduction)
+    losses = None if reduction is _MEAN else row_losses(batch, reduction)
     totals = kernel(batch, losses, *arguments)
     if (
         not (totals[0] or totals[2])

@@ -7,20 +7,17 @@ import numpy as np
 
 from poprisk._inputs.arrays import as_array, widened
 from poprisk._inputs.groups import named_columns
+from poprisk._inputs.libraries import library_of
 from poprisk._types import Array, ArrayLike
 
 _KEPT = ("pandas", "polars", "pyarrow", "torch")
-
-
-def _library(x: Any) -> str:
-    return type(x).__module__.partition(".")[0]
 
 
 def as_rows(x: ArrayLike) -> Any:
     """A column or table whose rows `take` can pick. Lists and the like become NumPy arrays."""
     if isinstance(x, Mapping):
         return {name: as_rows(column) for name, column in x.items()}
-    rows = x if _library(x) in _KEPT else widened(as_array(x, "x"))
+    rows = x if library_of(x) in _KEPT and hasattr(x, "__len__") else widened(as_array(x, "x"))
     if getattr(rows, "ndim", 1) not in (1, 2):
         raise ValueError(f"x has shape {tuple(rows.shape)}; give one column or a table")
     return rows
@@ -43,7 +40,7 @@ def take(rows: Any, positions: Array) -> Any:
     """A copy of some rows."""
     if isinstance(rows, dict):
         return {name: take(column, positions) for name, column in rows.items()}
-    library = _library(rows)
+    library = library_of(rows)
     if library not in ("pandas", "pyarrow"):
         return rows[positions]
     taken = rows.take(positions)

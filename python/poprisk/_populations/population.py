@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from poprisk._inputs.options import as_generator, check_choice, real_number, whole_number
+from poprisk._inputs.options import as_generator, check_choice, flag, real_number, whole_number
 from poprisk._populations.approximate import Approximate
 from poprisk._populations.calibration import Pools, pools_of
 from poprisk._populations.curves import amended, confusion_of, sweep_of
@@ -102,7 +102,7 @@ class Population(Result):
         self._need_classes("the likelihood ratio", binary=True)
         with np.errstate(all="ignore"):
             logs = self._log_ratio(self._values([x] if _is_scalar(x) else x))
-            ratios = logs if log else np.exp(logs)
+            ratios = logs if flag(log, "log") else np.exp(logs)
         return ratios.item() if _is_scalar(x) else ratios
 
     def _log_ratio(self, x: Any) -> Array:

@@ -47,7 +47,9 @@ def roc_auc(
     """
     kind, predictions = one_of(scores=scores, probs=probs, logits=logits)
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis, True)
-    if average != "macro" or multi_class != "ovr":
+    if not (
+        type(average) is type(multi_class) is str and average == "macro" and multi_class == "ovr"
+    ):
         check_choice(average, "average", _AVERAGES)
         check_choice(multi_class, "multi_class", ("ovr", "ovo"))
     if batch.axis is None and (
@@ -95,7 +97,7 @@ def average_precision(
     """
     kind, predictions = one_of(scores=scores, probs=probs, logits=logits)
     batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis, True)
-    if average != "macro":
+    if type(average) is not str or average != "macro":
         check_choice(average, "average", _AVERAGES)
     if average == "micro" or (batch.axis is None and not is_multilabel(batch, predictions, axis)):
         return checked_average_precision(rank(_pooled(batch), PRECISION)[2])

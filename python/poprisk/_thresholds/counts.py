@@ -56,8 +56,8 @@ class Confusion(Rates, _Drawn):
         kind: str | None = None,
     ) -> None:
         try:
-            valid = tp >= 0 and fp >= 0 and fn >= 0 and tn >= 0
-        except TypeError:
+            valid = bool(tp >= 0 and fp >= 0 and fn >= 0 and tn >= 0)
+        except (TypeError, ValueError):
             raise TypeError(f"counts must be numbers, but are {tp, fp, fn, tn}") from None
         if not valid:
             raise ValueError(f"counts must not be negative or NaN, but are {tp, fp, fn, tn}")

@@ -156,12 +156,12 @@ RATES |= {"recall": RATES["tpr"], "sensitivity": RATES["tpr"], "specificity": RA
 
 def rate_named(name: str, beta: float | None = None) -> Rate:
     """An entry of `RATES`, or "fbeta" with its `beta`."""
+    if not isinstance(name, str) or (name not in RATES and name != "fbeta"):
+        raise ValueError(f"{name!r} is not a rate; choose from {', '.join([*RATES, 'fbeta'])}")
     if (name == "fbeta") != (beta is not None):
         raise TypeError('"fbeta" and beta= go together')
     if beta is not None:
         return fbeta_rate(beta)
-    if not isinstance(name, str) or name not in RATES:
-        raise ValueError(f"{name!r} is not a rate; choose from {', '.join([*RATES, 'fbeta'])}")
     return RATES[name]
 
 

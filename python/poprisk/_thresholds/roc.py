@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from poprisk._inputs.options import real_number
+from poprisk._inputs.options import flag, real_number
 from poprisk._ranking import Ranking
 from poprisk._types import Array
 
@@ -24,7 +24,7 @@ def partial_auc(curve: dict[str, Array], max_fpr: float, standardized: bool) -> 
     up[-1] = up[-2] + (up[-1] - up[-2]) * ((limit - across[-2]) / (across[-1] - across[-2]))
     across[-1] = limit
     area = min(float(np.trapezoid(up, across)), limit)
-    if not standardized:
+    if not flag(standardized, "standardized"):
         return area
     chance = limit * limit / 2
     return (1 + (area - chance) / (limit - chance)) / 2

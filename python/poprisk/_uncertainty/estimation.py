@@ -98,7 +98,7 @@ class Estimated(NamedTuple):
 
 def labelling(classes: ArrayLike, pos_label: Any, ignore_index: Any, axis: int) -> dict[str, Any]:
     """Those of the options on labels that were given."""
-    values = classes, pos_label, ignore_index, None if axis == -1 else axis
+    values = classes, pos_label, ignore_index, None if type(axis) is int and axis == -1 else axis
     return {
         name: value for name, value in zip(_LABELLING, values, strict=True) if value is not None
     }
@@ -106,7 +106,12 @@ def labelling(classes: ArrayLike, pos_label: Any, ignore_index: Any, axis: int) 
 
 def take_own_method(metric: object, method: Method, options: dict[str, Any]) -> Method:
     """Move `method` to the options if it is the metric's own, and return that of the interval."""
-    if method in _METHODS or getattr(metric, "__name__", metric) != "calibration_error":
+    name = getattr(metric, "__name__", metric)
+    if (
+        not (isinstance(name, str) and isinstance(method, str))
+        or method in _METHODS
+        or name != "calibration_error"
+    ):
         return method
     options["method"] = method
     return "auto"

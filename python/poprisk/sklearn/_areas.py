@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from poprisk._inputs.batch import batch_of
-from poprisk._inputs.options import check_choice, real_number
+from poprisk._inputs.options import check_choice, one_label, real_number
 from poprisk._ranking import CURVE, PRECISION, rank
 from poprisk._thresholds.columns import ClassRows, multilabel, one_vs_one
 from poprisk._thresholds.roc import partial_auc
@@ -96,6 +96,7 @@ def average_precision_score(
     0.5
     """
     target, scores, weights = _read(y_true, y_score, average, sample_weight)
+    pos_label = one_label(pos_label, "pos_label")
     if not target.is_multilabel and len(target.classes) <= 2:
         check_pos_label(pos_label, target.classes)
         check_one_column(scores)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.options import check_choice
+from poprisk._inputs.arrays import is_number
+from poprisk._inputs.options import check_choice, one_label
 from poprisk._thresholds.rates import RATES, ratio
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import warn_user
@@ -117,7 +118,9 @@ def _rate(
     zero_division: Any,
 ) -> Any:
     check_choice(average, "average", ("binary", "micro", "macro", "weighted", "samples", None))
-    if zero_division not in ("warn", 0, 1) and zero_division == zero_division:
+    if not (isinstance(zero_division, str) or is_number(zero_division)) or (
+        zero_division not in ("warn", 0, 1) and zero_division == zero_division
+    ):
         raise ValueError(f"zero_division is {zero_division!r}; choose from 'warn', 0, 1, nan")
     pairs = read_pairs(y_true, y_pred, sample_weight, multilabel=True)
     counts = pairs.margins(_wanted_labels(pairs, labels, pos_label, average), average == "samples")
@@ -142,7 +145,7 @@ def _rate(
 def _wanted_labels(
     pairs: Pairs, labels: ArrayLike, pos_label: Any, average: str | None
 ) -> list[Any]:
-    classes = pairs.classes
+    classes, pos_label = pairs.classes, one_label(pos_label, "pos_label")
     if average == "binary":
         if pairs.is_multilabel or len(classes) > 2:
             raise ValueError(

@@ -4,6 +4,7 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs.batch import batch_of
+from poprisk._inputs.options import flag, one_label
 from poprisk._ranking import CURVE, FLOATS, rank
 from poprisk._thresholds.rates import RATES
 from poprisk._types import Array, ArrayLike, Label
@@ -29,7 +30,7 @@ def roc_curve(
     (array([0., 0., 1.]), array([0., 1., 1.]), array([inf, 0.7, 0.2]))
     """
     curve, _ = _curve(y_true, y_score, pos_label, sample_weight)
-    if drop_intermediate:
+    if flag(drop_intermediate, "drop_intermediate"):
         curve = _thinned(curve, recall_only=False)
     tp, fp = curve["tp"], curve["fp"]
     if not fp[-1]:
@@ -57,7 +58,7 @@ def precision_recall_curve(
     (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.2, 0.7]))
     """
     curve, scores = _curve(y_true, y_score, pos_label, sample_weight)
-    if drop_intermediate:
+    if flag(drop_intermediate, "drop_intermediate"):
         curve = _thinned(curve, recall_only=True)
     tp, found = curve["tp"], curve["tp"][-1]
     precision, recall = RATES["precision"](tp, curve["fp"], None, None), _shares(tp)
@@ -87,6 +88,7 @@ def _curve(
     rows = len(target.codes)
     scores = as_scores(y_score, rows)
     check_one_column(scores)
+    pos_label = one_label(pos_label, "pos_label")
     truth = target.equals(default_pos_label(target) if pos_label is None else pos_label)
     batch = batch_of(truth, scores, "scores", as_sample_weight(sample_weight, rows))
     return rank(batch, CURVE | FLOATS)[3], scores

@@ -7,6 +7,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs.batch import batch_of
 from poprisk._inputs.labels import listing
+from poprisk._inputs.options import flag, one_label
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import warn_user
 from poprisk.sklearn._arguments import as_predictions, as_sample_weight, require
@@ -43,7 +44,7 @@ def log_loss(
         warn_user("`y_pred` was renamed to `y_proba` in scikit-learn 1.9", FutureWarning)
         y_proba = y_pred
     target, probs, weights = _read(y_true, y_proba, sample_weight)
-    classes = _columns(target, probs, labels)
+    classes, normalize = _columns(target, probs, labels), flag(normalize, "normalize")
     clip = float(np.finfo(probs.dtype).eps)
     if target.is_multilabel and probs.ndim == 1:
         probs = np.stack([1 - probs, probs], axis=1)
@@ -82,11 +83,16 @@ def brier_score_loss(
     >>> brier_score_loss([0, 1], [0.25, 0.5])
     0.15625
     """
-    if scale_by_half not in ("auto", True, False):
+    if not isinstance(scale_by_half, (str, int, np.bool_)) or scale_by_half not in (
+        "auto",
+        True,
+        False,
+    ):
         raise ValueError(f"scale_by_half is {scale_by_half!r}; choose from 'auto', True, False")
     target, probs, weights = _read(y_true, y_proba, sample_weight)
     if probs.ndim == 1:
-        score = 2 * _binary_brier(target, probs, weights, pos_label)  # the kernel counts one class
+        # The kernel counts one class.
+        score = 2 * _binary_brier(target, probs, weights, one_label(pos_label, "pos_label"))
     else:
         score = _multiclass_brier(target, probs, weights, _columns(target, probs, labels))
     halved = probs.size <= 2 * len(probs) if scale_by_half == "auto" else scale_by_half
