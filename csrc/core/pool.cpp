@@ -11,6 +11,9 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+#include <vector>
+
+#include "core/placement.hpp"
 
 namespace poprisk {
 namespace {
@@ -68,6 +71,8 @@ public:
     bool try_run(Batch& batch) {
         if (busy_.exchange(true)) return false;
         hire();
+        if (const int cpu = current_cpu(); std::exchange(caller_cpu_, cpu) != cpu)
+            keep_off_cpu(workers_, cpu);
         current_ = &batch;
         ++generation_;
         wake(sleeping_workers_, work_posted_);
@@ -82,8 +87,12 @@ public:
 private:
     void hire() {
         try {
-            for (; workers_ < wanted_threads - 1; ++workers_) {
-                std::thread(&Pool::serve, this, workers_, generation_.load()).detach();
+            for (auto rank = static_cast<int>(workers_.size()); rank < wanted_threads - 1; ++rank) {
+                std::thread worker(&Pool::serve, this, rank, generation_.load());
+                const pthread_t handle = worker.native_handle();
+                worker.detach();
+                workers_.push_back(handle);
+                caller_cpu_ = -1;
             }
         } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
             // The process may start no more threads; those it has give the same result.
@@ -123,7 +132,8 @@ private:
     std::atomic<int> working_{0};
     std::atomic<int> sleeping_workers_{0};
     std::atomic<int> sleeping_callers_{0};
-    int workers_ = 0;
+    std::vector<pthread_t> workers_;
+    int caller_cpu_ = -1;
     std::mutex mutex_;
     std::condition_variable work_posted_;
     std::condition_variable work_done_;

@@ -21,11 +21,11 @@ POPRISK_INLINE std::array<Index, kTogether> knots_below(const double* values, co
 }
 
 // Shares of the way, unlike slopes, stay finite between knots that nearly coincide.
-POPRISK_INLINE Vec<double> between(Vec<double> x, Vec<double> left, Vec<double> right,
-                                   Vec<double> low, Vec<double> high) {
+constexpr auto kBetween = [](Vec<double> x, Vec<double> left, Vec<double> right, Vec<double> low,
+                             Vec<double> high) POPRISK_LAMBDA {
     const Vec<double> share = keep((x > left) & (right > left), (x - left) / (right - left));
     return at_most(mul_add(share, high - low, low), high);
-}
+};
 
 }  // namespace
 
@@ -50,7 +50,7 @@ Totals run<kIsa>(const Interpolate& job) {
                     high[i++] = heights[next];
                 }
             });
-            tile.write(job.output, tile.derive(between, values, left, right, low, high));
+            tile.write(job.output, tile.derive(kBetween, values, left, right, low, high));
         }
     });
 }

@@ -2,67 +2,77 @@
 
 #include <vector>
 
+#include "core/memory.hpp"
 #include "core/pool.hpp"
-#include "simd/lanes.hpp"
+#include "kernels/partition.hpp"
 
 namespace poprisk::inline POPRISK_ISA {
 namespace {
 
 constexpr Index kMinSharedKeys = Index{1} << 13;
 constexpr Index kLongSort = Index{1} << 21;
-constexpr Index kSamples = 255;
+constexpr Index kMinPackedKeys = 256;
+constexpr Index kMaxPackedKeys = Index{1} << 13;
 
-// Moves the keys below `pivot` to the front, and returns their number. Setting a block aside at
-// each end leaves room to store whole vectors on both sides.
-template <class Key>
-Index partition(std::span<Key> keys, Key pivot) {
-    constexpr Index kStep = kLanes<Key>;
-    constexpr Index kBlock = 8 * kStep;
-    std::array<Key, 3 * kBlock> aside;
-    Key* low = keys.data();
-    Key* high = low + keys.size();
-    Key* unread = low + kBlock;
-    Key* unread_end = high - kBlock;
-    std::copy(unread_end, high, std::copy(low, unread, aside.begin()));
-    while (unread_end - unread >= kBlock) {
-        const bool from_front = unread - low <= high - unread_end;
-        const Key* block = from_front ? unread : unread_end - kBlock;
-        unread += from_front ? kBlock : 0;
-        unread_end -= from_front ? 0 : kBlock;
-        std::array<Vec<Key>, kBlock / kStep> vectors;
-        for (Index i = 0; i < kBlock; i += kStep) vectors[i / kStep] = load(block + i);
-        for (const Vec<Key>& vector : vectors) {
-            const unsigned below = lanes_of(vector < pivot);
-            const Vec<Key> ordered = selected_first(vector, below);
-            store(low, ordered);
-            store(high - kStep, ordered);
-            low += std::popcount(below);
-            high -= kStep - std::popcount(below);
+// Vector sorts take half the time on 32-bit keys. So this sorts words of a key's leading bits and
+// its position, and then the few keys that those bits did not tell apart.
+void sort_by_leading_bits(std::span<std::int64_t> keys, const Sorts& sorts) {
+    const Index size = std::ssize(keys);
+    std::int64_t low = keys[0];
+    std::int64_t high = keys[0];
+    for (const std::int64_t key : keys) {
+        low = std::min(low, key);
+        high = std::max(high, key);
+    }
+    const auto above_low = [low](std::int64_t key) {
+        return static_cast<std::uint64_t>(key) - static_cast<std::uint64_t>(low);
+    };
+    const int position_bits = std::bit_width(keys.size() - 1);
+    const int dropped = std::max<int>(std::bit_width(above_low(high)) + position_bits - 31, 0);
+    Scratch scratch;
+    auto* __restrict words = scratch.take<std::int32_t>(size);
+    auto* __restrict unsorted = scratch.take<std::int64_t>(size);
+    for (Index i = 0; i < size; ++i) {
+        unsorted[i] = keys[i];
+        words[i] =
+            static_cast<std::int32_t>(((above_low(keys[i]) >> dropped) << position_bits) | i);
+    }
+    sorts.of_int32(words, size, nullptr);
+    const std::int32_t position = (1 << position_bits) - 1;
+    keys[0] = unsorted[words[0] & position];
+    for (Index i = 1; i < size; ++i) {
+        keys[i] = unsorted[words[i] & position];
+        if (keys[i] >= keys[i - 1]) [[likely]]
+            continue;
+        Index begin = i - 1;
+        while (begin > 0 && (words[begin - 1] ^ words[i]) <= position) --begin;
+        for (; i + 1 < size && (words[i + 1] ^ words[i]) <= position; ++i)
+            keys[i + 1] = unsorted[words[i + 1] & position];
+        if (i == begin + 1) {
+            std::swap(keys[begin], keys[i]);
+        } else {
+            sorts.of_int64(&keys[begin], i + 1 - begin, nullptr);
         }
     }
-    const auto aside_end = std::copy(unread, unread_end, aside.begin() + 2 * kBlock);
-    std::for_each(aside.begin(), aside_end,
-                  [&](Key key) { *(key < pivot ? low++ : --high) = key; });
-    return low - keys.data();
 }
 
-template <class Key>
-void sort_alone(std::span<Key> keys, const Sorts& sorts) {
-    if (keys.size() > 1)
-        (sizeof(Key) == 4 ? sorts.of_int32 : sorts.of_int64)(keys.data(), std::ssize(keys),
-                                                             nullptr);
-}
+// A cut that achieved little is not tried again, which bounds the depth.
+bool gained(std::size_t part, std::size_t whole) { return part < whole / 8 * 7; }
 
 template <class Key>
-Index partition_near_median(std::span<Key> keys, const Sorts& sorts) {
-    std::array<Key, kSamples> samples;
-    for (Index i = 0; i < kSamples; ++i)
-        samples[i] = keys[std::ssize(keys) * (2 * i + 1) / (2 * kSamples)];
-    sort_alone(std::span<Key>(samples), sorts);
-    // Where most keys tie with the smallest, cut above them.
-    const auto above_smallest =
-        std::upper_bound(samples.begin(), samples.end() - 1, samples.front());
-    return partition(keys, std::max(samples[kSamples / 2], *above_smallest));
+void sort_alone(std::span<Key> keys, const Sorts& sorts, bool may_split = true) {
+    if (keys.size() < 2) return;
+    if constexpr (sizeof(Key) == 4) {
+        sorts.of_int32(keys.data(), std::ssize(keys), nullptr);
+    } else if (!may_split || std::ssize(keys) < kMinPackedKeys) {
+        sorts.of_int64(keys.data(), std::ssize(keys), nullptr);
+    } else if (std::ssize(keys) <= kMaxPackedKeys) {
+        sort_by_leading_bits(keys, sorts);
+    } else {
+        const Index cut = partition_near_median(keys, sorts);
+        for (const auto part : {keys.first(cut), keys.subspan(cut)})
+            sort_alone(part, sorts, gained(part.size(), keys.size()));
+    }
 }
 
 // Stops at the first block that is out of order.
@@ -116,8 +126,7 @@ void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts, Key tag_bit
                      [&](Index i) { cuts[i] = partition_near_median(pieces[i], sorts); });
         for (std::size_t i = 0; i < pieces.size(); ++i) {
             for (const Piece part : {pieces[i].first(cuts[i]), pieces[i].subspan(cuts[i])}) {
-                // A cut that achieved little is not tried again, which bounds the depth.
-                file(part, part.size() < pieces[i].size() / 8 * 7);
+                file(part, gained(part.size(), pieces[i].size()));
             }
         }
     }

@@ -32,7 +32,7 @@ def test_isotonic(binary):
 def test_binned(binary):
     y, probs, _ = binary
     curve = pr.reliability(y, probs=probs, method="binned", bins=10)
-    expected = calibration_curve(y, probs, n_bins=10)
+    expected = calibration_curve(y, probs, n_bins=10, strategy="uniform")
     np.testing.assert_allclose([curve.observed, curve.predicted], expected, rtol=1e-12)
 
 
