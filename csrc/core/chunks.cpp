@@ -24,8 +24,9 @@ Totals sum_pairwise(std::span<const Totals> parts) {
 
 Index rows_per_chunk(const Rows& rows) {
     const Index values = rows.count * rows.classes;
-    if (values < kThreadedValues) return kThreadedValues;
-    const Index share = std::clamp(values / kWantedChunks, kMinChunkValues, kMaxChunkValues);
+    const Index cost = rows.wide ? 2 : 1;  // of a value
+    if (values * cost < kThreadedValues) return kThreadedValues;
+    const Index share = std::clamp(values / kWantedChunks, kMinChunkValues / cost, kMaxChunkValues);
     const Index step = std::clamp<Index>(share / rows.classes, 1, kMaxChunkRows);
     // Whole vectors of rows keep every tile but the last in place.
     return step < 16 ? step : step / 16 * 16;

@@ -1,4 +1,6 @@
+#include "core/pool.hpp"
 #include "kernels/steps.hpp"
+#include "simd/reducer.hpp"
 
 namespace poprisk {
 namespace {
@@ -13,6 +15,17 @@ void read_steps(const Curve& job, const Stretch& stretch, StepSink sink) {
     }
 }
 
+void measure(const Curve& job, Stretch& stretch) {
+    Reducer positives;
+    Reducer negatives;
+    read_steps(job, stretch, [&](StepTile& tile) {
+        positives.add(0, tile.positives.data(), nullptr, tile.size);
+        negatives.add(0, tile.negatives.data(), nullptr, tile.size);
+    });
+    stretch = {stretch.begin, stretch.end, stretch.end - stretch.begin, positives.total(),
+               negatives.total()};
+}
+
 }  // namespace
 
 template <>
@@ -22,7 +35,7 @@ Areas run<kIsa>(const Curve& job) {
     const auto walk = [&](const Stretch& stretch, StepSink sink) {
         read_steps(job, stretch, sink);
     };
-    measure_stretches(stretches, walk);
+    parallel_for(std::ssize(stretches), [&](Index i) { measure(job, stretches[i]); });
     return walk_steps(stretches, job.arrays, false, true, walk);
 }
 

@@ -68,12 +68,14 @@ public:
             if (outcomes_) read_at(rows_.truth, rows, size, outcomes_.get() + begin);
             if (job_.order != nullptr) std::copy_n(rows, size, job_.order + begin);
         });
-        return stretches_by(truncated_ ? keys_.get() : words_.get(), truncated_ ? 0 : low_bits_);
+        std::vector<Stretch> stretches = stretches_by(sorted_keys(), ~key_bits());
+        parallel_for(std::ssize(stretches), [&](Index i) { measure(stretches[i]); });
+        return stretches;
     }
 
     void walk(const Stretch& stretch, bool with_scores, StepSink sink) const {
-        const Word* keys = truncated_ ? keys_.get() : words_.get();
-        const Word key_bits = truncated_ ? ~Word{0} : ~low_bits_;
+        const Word* keys = sorted_keys();
+        const Word key_bits = this->key_bits();
         StepTile tile;
         StepTile::Column<double> positives;
         StepTile::Column<double> negatives;
@@ -111,6 +113,28 @@ public:
     }
 
 private:
+    [[nodiscard]] const Word* sorted_keys() const {
+        return truncated_ ? keys_.get() : words_.get();
+    }
+    [[nodiscard]] Word key_bits() const { return truncated_ ? ~Word{0} : ~low_bits_; }
+
+    void measure(Stretch& stretch) const {
+        const Word* keys = sorted_keys();
+        const Word bits = key_bits();
+        std::array<StepTile::Column<double>, 2> masses;
+        std::array<Reducer, 2> sums;
+        Index steps = 1;
+        for (Index begin = stretch.begin; begin < stretch.end; begin += kTileRows) {
+            const Index size = std::min(kTileRows, stretch.end - begin);
+            read_masses(begin, size, masses[0].data(), masses[1].data());
+            for (int side = 0; side < 2; ++side)
+                sums[side].add(0, masses[side].data(), nullptr, size);
+            for (Index i = std::max(begin, stretch.begin + 1); i < begin + size; ++i)
+                steps += ((keys[i] ^ keys[i - 1]) & bits) != 0 ? 1 : 0;
+        }
+        stretch = {stretch.begin, stretch.end, steps, sums[0].total(), sums[1].total()};
+    }
+
     // Calls visit(position, count, row numbers) over the sorted rows, on every thread.
     void for_each_tile(FunctionRef<void(Index, Index, const Index*)> visit) const {
         constexpr Index kTask = 16 * kTileRows;
@@ -203,16 +227,13 @@ Areas rank_rows(const Rank& job, const Coding& coding) {
     const Totals checks = for_each_chunk_as<Tile<double>>(
         rows, [&](Tile<double>& tile) { ranking.collect(tile, coding); });
     if (!checks.valid()) return {.totals = checks};
-    std::vector<Stretch> stretches = ranking.sort(checks.fractional_truth);
-    bool with_scores = false;
-    const auto walk = [&](const Stretch& stretch, StepSink sink) {
-        ranking.walk(stretch, with_scores, sink);
-    };
-    measure_stretches(stretches, walk);
+    const std::vector<Stretch> stretches = ranking.sort(checks.fractional_truth);
     const bool counts = !rows.weights && !checks.fractional_truth;
     const StepArrays arrays = job.allocate(count_steps(stretches), counts);
-    with_scores = arrays.scores != nullptr;
-    return walk_steps(stretches, arrays, counts, job.with_precision, walk);
+    return walk_steps(stretches, arrays, counts, job.with_precision,
+                      [&](const Stretch& stretch, StepSink sink) {
+                          ranking.walk(stretch, arrays.scores != nullptr, sink);
+                      });
 }
 
 }  // namespace poprisk::inline POPRISK_ISA

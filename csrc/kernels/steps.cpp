@@ -4,7 +4,6 @@
 
 #include "core/pool.hpp"
 #include "simd/lanes.hpp"
-#include "simd/reducer.hpp"
 
 namespace poprisk::inline POPRISK_ISA {
 namespace {
@@ -117,21 +116,6 @@ void cut_stretches(Index begin, Index end, FunctionRef<Index(Index)> step_end,
         stretches.push_back({.begin = begin, .end = cut});
         begin = cut;
     }
-}
-
-void measure_stretches(std::span<Stretch> stretches, StepWalk walk) {
-    parallel_for(std::ssize(stretches), [&](Index i) {
-        Reducer positives;
-        Reducer negatives;
-        Index steps = 0;
-        walk(stretches[i], [&](StepTile& tile) {
-            positives.add(0, tile.positives.data(), nullptr, tile.size);
-            negatives.add(0, tile.negatives.data(), nullptr, tile.size);
-            steps += tile.size;
-        });
-        stretches[i] = {stretches[i].begin, stretches[i].end, steps, positives.total(),
-                        negatives.total()};
-    });
 }
 
 Areas join_areas(std::span<const Stretch> stretches) {

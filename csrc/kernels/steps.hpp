@@ -48,9 +48,6 @@ using StepSink = FunctionRef<void(StepTile&)>;
 // Passes a stretch's steps to the sink, in order.
 using StepWalk = FunctionRef<void(const Stretch&, StepSink)>;
 
-// Fills in the steps and masses of each stretch.
-void measure_stretches(std::span<Stretch> stretches, StepWalk walk);
-
 Areas walk_steps(std::span<const Stretch> stretches, const StepArrays& arrays, bool counts,
                  bool with_precision, StepWalk walk);
 

@@ -145,45 +145,29 @@ void ClassTile<T>::poke(const Panel<T>& panel, const T* labels, const T* values)
 template <class T>
 void ClassTile<T>::fold_sweeps(Fold fold, T* const* results, std::size_t count,
                                SweepPass pass) const {
-    if (classes() > kMaxAcrossClasses && fold == Fold::sum && count > 0)
-        return sum_as_along(results, count, pass);
-    const bool odd = classes() % 2 != 0;
-    pass({odd ? Takes::one : Takes::two, 0, 1}, results);
-    for (Index k = odd ? 1 : 2; k < classes(); k += 2) pass({Takes::two_more, k, k + 1}, results);
-}
-
-// Adds in the order of `pass_along`, one lane at a time, so that the layout changes no bit.
-template <class T>
-void ClassTile<T>::sum_as_along(T* const* results, std::size_t count, SweepPass pass) const {
     constexpr Index kStep = kLanes<T>;
     const Index rows = round_up(this->size(), kStep);
+    if (classes() <= kMaxAcrossClasses || fold == Fold::max || count == 0) {
+        const Vec<T> neutral(fold == Fold::sum ? 0 : -kInf<T>);
+        for (std::size_t j = 0; j < count; ++j) {
+            for (Index row = 0; row < rows; row += kStep) store(results[j] + row, neutral);
+        }
+        return pass({0, classes(), 1, 0}, results);
+    }
+    // One way for each lane of `pass_along`, in its order, so that the layout changes no bit.
     const Index width = static_cast<Index>(count) * rows;
     Scratch scratch;
-    T* part = scratch.take<T>((1 + 2 * kStep) * width);
-    T* by_lane = part + width;
+    T* by_lane = scratch.take<T>(2 * kStep * width);
     T* by_row = by_lane + kStep * width;
-    std::fill(part, by_row, T{0});
-    std::array<T*, kMaxFolds> parts{};
-    for (std::size_t j = 0; j < count; ++j) parts[j] = part + j * rows;
-
-    const Index last = classes() - kStep;
-    const Index whole = round_up(last, kStep);
-    for (Index lane = 0; lane < kStep; ++lane) {
-        const auto add = [&, sums = by_lane + lane * width](auto... sweeps) {
-            (pass(sweeps, parts.data()), ...);
-            for (Index i = 0; i < width; i += kStep) {
-                store(sums + i, load(sums + i) + load(part + i));
-                store(part + i, Vec<T>(0));
-            }
-        };
-        if (last + lane >= whole) add(Sweep{Takes::one, last + lane});
-        Index k = lane;
-        for (; k + 3 * kStep < whole; k += 4 * kStep) {
-            add(Sweep{Takes::two_more, k, k + kStep},
-                Sweep{Takes::two_more, k + 2 * kStep, k + 3 * kStep});
-        }
-        for (; k < whole; k += kStep) add(Sweep{Takes::one, k});
-    }
+    std::fill(by_lane, by_row, T{0});
+    const auto sweep = [&](Index begin, Index end, Index first_lane) {
+        std::array<T*, kMaxFolds> sums{};
+        for (std::size_t j = 0; j < count; ++j) sums[j] = by_lane + first_lane * width + j * rows;
+        pass({begin, end, kStep, width}, sums.data());
+    };
+    const Index whole = round_up(classes() - kStep, kStep);
+    sweep(whole, classes(), whole + kStep - classes());
+    sweep(0, whole, 0);
     transpose(by_lane, width, kStep, width, by_row, kStep);
     for (std::size_t j = 0; j < count; ++j) {
         for (Index row = 0; row < rows; ++row)

@@ -64,15 +64,15 @@ private:
     using SegmentPass =
         FunctionRef<void(Index first, Index last, Index begin, Index length, T* const* results)>;
 
-    // One or two classes over all rows of the tile. Their fold replaces what the columns hold,
-    // unless it is `two_more`.
-    enum class Takes : std::uint8_t { one, two, two_more };
+    // The classes [begin, end) over all rows of the tile. They are dealt to `ways` sets of columns,
+    // `pitch` apart, which take them in pairs, and then singly.
     struct Sweep {
-        Takes takes;
-        Index first;
-        Index second = 0;
+        Index begin;
+        Index end;
+        Index ways;
+        Index pitch;
     };
-    using SweepPass = FunctionRef<void(Sweep, T* const* columns)>;
+    using SweepPass = FunctionRef<void(const Sweep&, T* const* columns)>;
 
     // Where the next tile of a matrix starts, and the bytes that it takes per row and per class.
     struct Upcoming {
@@ -107,6 +107,13 @@ private:
         return folds;
     }
 
+    template <PassKind kKind, class Terms, class... Others>
+    static POPRISK_INLINE auto combine_all(Terms terms, Index first, Others... others) {
+        auto folds = as_array(terms(first));
+        ((folds = combine<kKind>(folds, terms(others))), ...);
+        return folds;
+    }
+
     template <PassKind kKind, class Formula, class... Operands>
     auto pass(const Panel<T>& target, Formula formula, Operands... operands) {
         using Terms = decltype(as_array(formula(std::declval<VecFor<Operands>>()...)));
@@ -115,15 +122,10 @@ private:
         std::array<T*, kFolds> results;
         for (T*& result : results) result = this->column();
         if (across_) {
-            fold_sweeps(kKind.fold, results.data(), kFolds, [&](Sweep sweep, T* const* folds) {
-                const auto run = [&]<Takes kTakes>() POPRISK_LAMBDA {
-                    pass_across<kKind, kFolds, kTakes>(target, sweep, folds, formula, operands...);
-                };
-                if (sweep.takes == Takes::two_more)
-                    return run.template operator()<Takes::two_more>();
-                if (sweep.takes == Takes::two) return run.template operator()<Takes::two>();
-                run.template operator()<Takes::one>();
-            });
+            fold_sweeps(kKind.fold, results.data(), kFolds,
+                        [&](const Sweep& sweep, T* const* folds) {
+                            pass_across<kKind, kFolds>(target, sweep, folds, formula, operands...);
+                        });
         } else {
             const auto segments = [&](Index first, Index last, Index begin, Index length,
                                       T* const* folds) {
@@ -146,40 +148,49 @@ private:
     }
 
     // Long loops over the rows, with the folds kept in their columns.
-    template <PassKind kKind, std::size_t kFolds, Takes kTakes, class Formula, class... Operands>
+    template <PassKind kKind, std::size_t kFolds, class Formula, class... Operands>
     POPRISK_INLINE void pass_across(Panel<T> target, Sweep sweep, T* const* results,
                                     Formula formula, Operands... operands) const {
-        constexpr Index kClasses = kTakes == Takes::one ? 1 : 2;
-        std::array<T*, kFolds> columns;
-        std::copy_n(results, kFolds, columns.begin());
-        std::array<const char*, 2 * kClasses> ahead;
-        for (Index j = 0; j < 2 * kClasses; ++j) {
-            const Upcoming& next = upcoming_[j % 2];
-            ahead[j] = next.data + (j < 2 ? sweep.first : sweep.second) * next.class_stride;
-        }
-        const std::array step{upcoming_[0].row_stride, upcoming_[1].row_stride};
-        const auto fold_rows = [&](Index row) POPRISK_LAMBDA {
-            const auto terms = [&](Index k) POPRISK_LAMBDA {
-                const auto values = formula(across<T>(operands, row)(k)...);
-                if constexpr (kKind.stores)
-                    store(target.data + k * target.stride + row, as_array(values)[0]);
-                return values;
+        const Index size = this->size();
+        const bool two_streams = upcoming_used_ == 2;
+        const auto fold_rows = [&]<class... Classes>(Index way, Classes... classes) POPRISK_LAMBDA {
+            std::array<T*, kFolds> columns;
+            for (std::size_t j = 0; j != kFolds; ++j) columns[j] = results[j] + way * sweep.pitch;
+            const auto lines_of = [&](const Upcoming& next) POPRISK_LAMBDA {
+                return [lines = std::array{next.data + classes * next.class_stride...},
+                        step = next.row_stride](Index row) POPRISK_LAMBDA {
+                    for (const char* line : lines) __builtin_prefetch(line + row * step);
+                };
             };
-            for (Index j = 0; kKind.prefetches && j < 2 * kClasses; ++j)
-                __builtin_prefetch(ahead[j] + row * step[j % 2]);
-            decltype(as_array(terms(0))) folds;
-            constexpr std::size_t kSkipped = folds.size() - kFolds;
-            if constexpr (kTakes == Takes::two_more) {
-                for (std::size_t j = 0; j != kFolds; ++j)
-                    folds[kSkipped + j] = load(columns[j] + row);
-                folds = combine<kKind>(folds, terms(sweep.first));
-            } else {
-                folds = as_array(terms(sweep.first));
+            const auto prefetch_first = lines_of(upcoming_[0]);
+            const auto prefetch_second = lines_of(upcoming_[1]);
+            for (Index row = 0; row < size; row += kLanes<T>) {
+                const auto terms = [&](Index k) POPRISK_LAMBDA {
+                    const auto values = formula(across<T>(operands, row)(k)...);
+                    if constexpr (kKind.stores)
+                        store(target.data + k * target.stride + row, as_array(values)[0]);
+                    return values;
+                };
+                if constexpr (kKind.prefetches) {
+                    prefetch_first(row);
+                    if (two_streams) [[unlikely]]
+                        prefetch_second(row);
+                }
+                const auto folds = combine_all<kKind>(terms, classes...);
+                for (std::size_t j = 0; j != kFolds; ++j) {
+                    const Vec<T> fold = folds[folds.size() - kFolds + j];
+                    const Vec<T> before = load(columns[j] + row);
+                    store(columns[j] + row,
+                          kKind.fold == Fold::sum ? before + fold : at_least(before, fold));
+                }
             }
-            if constexpr (kClasses == 2) folds = combine<kKind>(folds, terms(sweep.second));
-            for (std::size_t j = 0; j != kFolds; ++j) store(columns[j] + row, folds[kSkipped + j]);
         };
-        this->template each<kKind.prefetches && kTakes != Takes::two_more>(fold_rows);
+        Index k = sweep.begin;
+        for (; k + 2 * sweep.ways <= sweep.end; k += 2 * sweep.ways) {
+            for (Index way = 0; way < sweep.ways; ++way)
+                fold_rows(way, k + way, k + way + sweep.ways);
+        }
+        for (Index way = 0; k + way < sweep.end; ++way) fold_rows(way, k + way);
     }
 
     template <PassKind kKind, std::size_t kFolds, class Formula, class... Cursors>
@@ -218,13 +229,16 @@ private:
         Index k = 0;
         for (; k + 4 * kStep <= whole; k += 4 * kStep) {
             prefetch(k);
-            auto four = as_array(terms(k));
-#pragma GCC unroll 3
-            for (Index j = 1; j < 4; ++j) four = combine<kKind>(four, terms(k + j * kStep));
-            folds = combine<kKind>(folds, four);
+            const auto pair = combine_all<kKind>(terms, k, k + kStep);
+            const auto next = combine_all<kKind>(terms, k + 2 * kStep, k + 3 * kStep);
+            folds = combine<kKind>(combine<kKind>(folds, pair), next);
         }
         prefetch(k);
-        for (; k < whole; k += kStep) folds = combine<kKind>(folds, terms(k));
+        if (k + 2 * kStep <= whole) {
+            folds = combine<kKind>(folds, combine_all<kKind>(terms, k, k + kStep));
+            k += 2 * kStep;
+        }
+        if (k < whole) folds = combine<kKind>(folds, terms(k));
         if constexpr (kKind.stores) store(out + last, last_values);
         for (std::size_t j = 0; j != kFolds; ++j) {
             const Vec<T> fold = folds[folds.size() - kFolds + j];
@@ -234,7 +248,7 @@ private:
     }
 
     void fold_sweeps(Fold fold, T* const* results, std::size_t count, SweepPass pass) const;
-    void sum_as_along(T* const* results, std::size_t count, SweepPass pass) const;
+
     void fold_segments(Fold fold, T* const* results, std::size_t count, SegmentPass pass) const;
     template <class Visit>
     void for_each_label(const Panel<T>& panel, const T* labels, Visit visit);

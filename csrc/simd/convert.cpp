@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/memory.hpp"
+
 namespace poprisk::inline POPRISK_ISA {
 namespace {
 
@@ -58,28 +60,23 @@ POPRISK_INLINE Stored fetch(const char* address) {
     return stored;
 }
 
-template <class Stored>
-POPRISK_INLINE Stored fetch_swapped(const char* address) {
-    std::array<char, sizeof(Stored)> bytes;
-    std::reverse_copy(address, address + sizeof(Stored), bytes.begin());
-    return std::bit_cast<Stored>(bytes);
+// Copies scattered items side by side, in the machine's byte order. The compiler vectorises this
+// wherever `offset` is a small constant stride.
+template <Index kSize, class Offset>
+POPRISK_INLINE void pack(const View& view, const char* __restrict source, Offset offset,
+                         Index count, char* __restrict target) {
+#pragma GCC unroll 4
+    for (Index i = 0; i < count; ++i) std::memcpy(target + i * kSize, source + offset(i), kSize);
+    for (Index i = 0; view.swapped && i < count; ++i)
+        std::reverse(target + i * kSize, target + (i + 1) * kSize);
 }
 
-// The compiler vectorises this wherever `offset` is a constant stride.
-template <class Stored, class T, class Offset>
-POPRISK_INLINE void convert(const char* __restrict source, Offset offset, Index count,
-                            T* __restrict target) {
-    for (Index i = 0; i < count; ++i) {
-        target[i] = static_cast<T>(value_of(fetch<Stored>(source + offset(i))));
-    }
-}
-
-template <class Stored, class T, class Offset>
-void convert_scattered(bool swapped, const char* source, Offset offset, Index count, T* target) {
-    if (!swapped) return convert<Stored>(source, offset, count, target);
-    for (Index i = 0; i < count; ++i) {
-        target[i] = static_cast<T>(value_of(fetch_swapped<Stored>(source + offset(i))));
-    }
+template <Index kSize>
+void pack_strided(const View& view, const char* source, Index stride, Index count, char* target) {
+    // One column of two, as `predict_proba` gives.
+    if (stride == 2 * kSize)
+        return pack<kSize>(view, source, [](Index i) { return 2 * kSize * i; }, count, target);
+    pack<kSize>(view, source, [=](Index i) { return i * stride; }, count, target);
 }
 
 // Only AVX-512 converts 64-bit integers in vectors, but labels nearly always fit 32 bits.
@@ -108,7 +105,7 @@ Index convert_halves([[maybe_unused]] const char* source, [[maybe_unused]] Index
 }
 
 template <class Stored, class T>
-void convert_dense(const char* source, Index count, T* target) {
+void convert_dense(const char* __restrict source, Index count, T* __restrict target) {
     constexpr Index kSize = sizeof(Stored);
     Index done = 0;
     if constexpr (std::is_same_v<Stored, std::int64_t>) {
@@ -116,8 +113,24 @@ void convert_dense(const char* source, Index count, T* target) {
     } else if constexpr (std::is_same_v<Stored, Half> && std::is_same_v<T, float>) {
         done = convert_halves(source, count, target);
     }
-    convert<Stored>(
-        source + done * kSize, [](Index i) { return i * kSize; }, count - done, target + done);
+    for (Index i = done; i < count; ++i)
+        target[i] = static_cast<T>(value_of(fetch<Stored>(source + i * kSize)));
+}
+
+// pack_part(first, count, bytes) packs some of the items, which are then converted in vectors.
+template <class Stored, class T, class Pack>
+void convert_packed(Index count, T* target, Pack pack_part) {
+    if constexpr (std::is_same_v<Stored, T>) {
+        pack_part(0, count, reinterpret_cast<char*>(target));
+    } else {
+        constexpr Index kPart = 256;
+        alignas(kCacheLine) std::array<char, kPart * sizeof(Stored)> packed;
+        for (Index first = 0; first < count; first += kPart) {
+            const Index size = std::min(kPart, count - first);
+            pack_part(first, size, packed.data());
+            convert_dense<Stored>(packed.data(), size, target + first);
+        }
+    }
 }
 
 // Both half types round to nearest, ties to even.
@@ -178,16 +191,10 @@ void widen(const View& view, const char* source, Index stride, Index count, T* t
     with_stored_type(view.dtype, [&]<class Stored>(Stored) {
         constexpr Index kSize = sizeof(Stored);
         if (stride == kSize && !view.swapped) return convert_dense<Stored>(source, count, target);
-        if constexpr (std::is_same_v<Stored, T>) {
-            // One column of two, as `predict_proba` gives.
-            if (stride == 2 * kSize && !view.swapped) {
-                return convert<Stored>(
-                    source, [](Index i) { return 2 * kSize * i; }, count, target);
-            }
-        }
         const Index distinct = stride == 0 ? std::min<Index>(count, 1) : count;
-        convert_scattered<Stored>(
-            view.swapped, source, [=](Index i) { return i * stride; }, distinct, target);
+        convert_packed<Stored>(distinct, target, [&](Index first, Index size, char* packed) {
+            pack_strided<kSize>(view, source + first * stride, stride, size, packed);
+        });
         if (distinct < count) std::fill_n(target, count, T{target[0]});
     });
 }
@@ -195,8 +202,10 @@ void widen(const View& view, const char* source, Index stride, Index count, T* t
 template <class T>
 void gather(const View& view, const char* source, const Index* offsets, Index count, T* target) {
     with_stored_type(view.dtype, [&]<class Stored>(Stored) {
-        convert_scattered<Stored>(
-            view.swapped, source, [=](Index i) { return offsets[i]; }, count, target);
+        convert_packed<Stored>(count, target, [&](Index first, Index size, char* packed) {
+            pack<sizeof(Stored)>(
+                view, source, [=](Index i) { return offsets[first + i]; }, size, packed);
+        });
     });
 }
 

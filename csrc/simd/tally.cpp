@@ -14,7 +14,7 @@ Tally::Tally(double* table, Index codes, Index width)
     : table_(table),
       codes_(codes),
       width_(width),
-      copies_(codes * width <= kFewEntries ? 4 : 1),
+      copies_(codes * width <= kFewEntries ? kCopies : 1),
       flush_rows_(std::max(kFlushRows, 4 * kRowsPerEntry * codes * width)),
       recent_(codes * width <= kFlushRows ? codes * width * copies_ : 0),
       sums_(recent_.empty() ? table : recent_.data()) {}

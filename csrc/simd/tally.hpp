@@ -18,14 +18,19 @@ public:
         constexpr Index kWidth = 1 + sizeof...(Columns);
         const double* weights = tile.weights();
         const Index size = tile.size();
-        const Index copies = copies_;
+        std::array<std::int32_t, kTileRows> spread;
+        if (copies_ > 1) {
+            for (std::int32_t i = 0; i < size; ++i) spread[i] = codes[i] * kCopies + i % kCopies;
+            codes = spread.data();
+        }
         double* sums = sums_;
         const auto add_row = [&](Index i, double weight) POPRISK_LAMBDA {
-            double* entry = sums + (codes[i] * copies + (i & (copies - 1))) * kWidth;
+            double* entry = sums + codes[i] * kWidth;
             const std::array<double, kWidth> terms{weight, weight * columns[i]...};
             for (Index j = 0; j < kWidth; ++j) entry[j] += terms[j];
         };
         if (weights == nullptr) {
+#pragma GCC unroll 4
             for (Index i = 0; i < size; ++i) add_row(i, 1);
         } else {
             for (Index i = 0; i < size; ++i) {
@@ -39,6 +44,8 @@ public:
     void flush();
 
 private:
+    static constexpr std::int32_t kCopies = 4;
+
     double* table_;
     Index codes_;
     Index width_;

@@ -55,12 +55,16 @@ void Tile<T>::read_weights() {
         }
         weights_ = kept;
     }
-    for (Index i = 0; given != nullptr && i < size_; i += kLanes<double>) {
-        const Vec<double> weight = load(weights_ + i);
-        const unsigned valid = lanes_of((weight >= 0.0) & (weight < kInf<double>));
-        if (valid != kAllLanes<double>) [[unlikely]] {
-            return blame(Operand::weights, i + std::countr_one(valid));
-        }
+    if (given == nullptr) return;
+    const auto valid_at = [weights = weights_](Index i) POPRISK_LAMBDA {
+        return (load(weights + i) >= 0.0) & (load(weights + i) < kInf<double>);
+    };
+    Mask<double> clean(true);
+#pragma GCC unroll 4
+    for (Index i = 0; i < size_; i += kLanes<double>) clean = clean & valid_at(i);
+    for (Index i = 0; !all_lanes(clean) && i < size_; i += kLanes<double>) {
+        if (!all_lanes(valid_at(i)))
+            return blame(Operand::weights, i + std::countr_one(lanes_of(valid_at(i))));
     }
 }
 
@@ -131,7 +135,7 @@ template <class T>
 const T* Tile<T>::require_indices(Operand operand, const T* values, Index limit) {
     T* indices = column();
     const Vec<T> end(static_cast<T>(limit));
-    each([=, this](Index i) POPRISK_LAMBDA {
+    each<true>([=, this](Index i) POPRISK_LAMBDA {
         const Vec<T> value = load(values + i);
         const Mask<T> valid = (value >= T{0}) & (value < end) & (rounded(value) == value);
         require(operand, i, valid);

@@ -110,3 +110,25 @@ def test_class_major_input_changes_no_bit(isa, dtype, rng, classes, rows):
     ]
     for call in calls:
         np.testing.assert_array_equal(call(np.asfortranarray(logits)), call(logits))
+
+
+@pytest.mark.parametrize("classes", [64, 2048, 5000])
+def test_equal_terms_whose_rounding_adds_up(isa, dtype, classes):
+    gaps = np.linspace(10, 30, 400).astype(dtype)
+    logits = np.where(np.arange(classes) == 0, 0, -gaps[:, None])
+    losses = pr.cross_entropy(np.zeros(400, int), logits=logits, reduction="none")
+    exact = np.log1p((classes - 1) * np.exp(-gaps.astype(np.longdouble)))
+    np.testing.assert_allclose(losses, exact.astype(float), TOLERANCE[dtype])
+
+
+@pytest.mark.parametrize("rows", [255, 256, 3000, 8192, 8193, 40_000])
+@pytest.mark.parametrize("spread", [1, 1e-6, 1e-13], ids=["apart", "crowded", "nearly tied"])
+def test_float64_scores_that_share_their_leading_bits(isa, rng, rows, spread):
+    scores = rng.choice([1.0, 3.0, -1e-200], rows) * (1 + spread * rng.random(rows))
+    scores[:2] = 0, np.inf
+    y, weights = rng.random(rows) < 0.3, rng.random(rows)
+    for given in (None, weights):
+        curve = pr.sweep(y, scores, weights=given)
+        np.testing.assert_array_equal(curve.thresholds[1:], np.unique(scores)[::-1])
+        expected = roc_auc_score(y, scores.clip(max=9), sample_weight=given)
+        assert curve.auc() == pytest.approx(expected, rel=1e-12)

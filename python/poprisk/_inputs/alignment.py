@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from poprisk._inputs.libraries import library_of
+from poprisk._inputs.libraries import LIBRARY
 from poprisk._types import ArrayLike
 
 
@@ -12,7 +12,7 @@ def check_indexes(**sources: ArrayLike) -> None:
     first = table = None
     given = [*sources.items()]
     for name, source in given:
-        if source is None or library_of(source) != "pandas":
+        if LIBRARY[type(source)] != "pandas":
             if isinstance(source, dict):  # of named columns, which join the queue
                 given += [(f"{name}[{key!r}]", column) for key, column in source.items()]
             continue
@@ -31,6 +31,15 @@ def check_indexes(**sources: ArrayLike) -> None:
                 f"{first[0]} and {name} have different pandas indexes, and rows pair by position; "
                 "align them with .reindex(), or pass .to_numpy() if the order is right"
             )
+
+
+def check_rows(
+    y: ArrayLike, argument: str, other: ArrayLike, kind: str, weights: ArrayLike
+) -> None:
+    """`check_indexes` for the usual three, of which two must be pandas' for anything to differ."""
+    libraries = LIBRARY[type(y)], LIBRARY[type(other)], LIBRARY[type(weights)]
+    if libraries.count("pandas") > 1:
+        check_indexes(**{argument: y, kind: other, "weights": weights})
 
 
 def check_columns(source: ArrayLike, name: str, classes: list[Any]) -> None:

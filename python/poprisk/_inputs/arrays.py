@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.libraries import library_of
+from poprisk._inputs.libraries import LIBRARY
 from poprisk._types import Array, ArrayLike
 
 # NumPy has no bfloat16. A one-field record keeps the tag through slicing and broadcasting.
@@ -23,16 +23,12 @@ KERNEL_DTYPES = frozenset([*_PLAIN, *(dtype.newbyteorder() for dtype in _PLAIN),
 
 def as_array(source: ArrayLike, name: str) -> Array:
     """An array of any dtype. Masked entries become missing ones."""
-    kind = type(source)
-    if kind is list and (plain := _core.plain_list(source)) is not None:
-        return plain
-    array: Array = source if kind is np.ndarray else _READERS[library_of(source)](source, name)
-    if array.dtype.kind == "V" and array.dtype != BFLOAT16 and array.dtype.name == "bfloat16":
-        return array.view(BFLOAT16)
-    return array
+    return _READERS[LIBRARY[type(source)]](source, name)
 
 
 def _from_anything(source: Any, name: str) -> Array:
+    if type(source) is list and (plain := _core.plain_list(source)) is not None:
+        return plain
     try:
         array = np.asarray(source)
     except ValueError as error:
@@ -42,7 +38,11 @@ def _from_anything(source: Any, name: str) -> Array:
     if array.dtype.kind in "US" and isinstance(source, (list, tuple)):
         # NumPy would spell a NaN or a number among strings as a string.
         return np.array(source, dtype=object)
-    return array
+    return (
+        array.view(BFLOAT16)
+        if array.dtype.kind == "V" and array.dtype.name == "bfloat16"
+        else array
+    )
 
 
 def _from_torch(source: Any, name: str) -> Any:
@@ -64,8 +64,11 @@ def _from_masked(source: Any, name: str) -> Any:
 
 
 def _from_pandas(source: Any, name: str) -> Any:
-    if (block := _pandas_block(source)) is not None:
-        return block
+    # The one array behind a column or a table, in a tenth of the time of to_numpy.
+    if getattr(source, "ndim", 0) == 1 or getattr(source, "_can_fast_transpose", False):
+        block = getattr(source, "_values", None)
+        if type(block) is np.ndarray:
+            return block
     if isinstance(source, sys.modules["pandas"].DataFrame) and source.size >= _SMALL_TABLE:
         dtypes = set(source.dtypes)
         nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
@@ -74,16 +77,9 @@ def _from_pandas(source: Any, name: str) -> Any:
     return _from_table(source, name)
 
 
-def _pandas_block(source: Any) -> Array | None:
-    """The one array behind a pandas object, if it has one, in a tenth of `to_numpy`'s time."""
-    if getattr(source, "ndim", 0) != 1 and not getattr(source, "_can_fast_transpose", False):
-        return None
-    block = getattr(source, "_values", None)
-    return block if type(block) is np.ndarray else None
-
-
 def _from_table(source: Any, name: str) -> Array:
-    return _from_anything(source.to_numpy() if hasattr(source, "to_numpy") else source, name)
+    array = source.to_numpy() if hasattr(source, "to_numpy") else source
+    return array if type(array) is np.ndarray else _from_anything(array, name)
 
 
 _READERS: dict[str | None, Callable[[Any, str], Array]] = {
@@ -100,7 +96,7 @@ def as_numbers(source: ArrayLike, name: str) -> Array:
     """An array that the kernels can read. Missing values become NaN."""
     if type(source) is np.ndarray and source.dtype in KERNEL_DTYPES:
         return source
-    array = as_array(source, name)
+    array = _READERS[LIBRARY[type(source)]](source, name)
     if array.dtype in KERNEL_DTYPES:
         return array
     if array.dtype.kind == "f" or array.dtype.name.startswith("float8"):

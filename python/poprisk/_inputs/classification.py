@@ -3,7 +3,7 @@
 from typing import Any
 
 from poprisk._core import plain_batch
-from poprisk._inputs.alignment import check_columns, check_indexes
+from poprisk._inputs.alignment import check_columns, check_indexes, check_rows
 from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.batch import Batch, as_weights, batch_of, no_rows
 from poprisk._inputs.labels import (
@@ -41,8 +41,7 @@ def class_batch(
     if plain and (batch := plain_batch(y, kind, predictions, weights, argument)):
         return batch
     values, labels = as_numbers(predictions, kind), as_labels(y, argument)
-    if values is not predictions or labels.array is not y:
-        check_indexes(**{argument: y, kind: predictions, "weights": weights})
+    check_rows(y, argument, predictions, kind, weights)
     if weights is not None:
         weights = as_numbers(weights, "weights")
     plain = plain and labels.names is None

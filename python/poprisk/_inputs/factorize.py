@@ -7,10 +7,10 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs.arrays import as_array, is_missing, widened
-from poprisk._inputs.libraries import library_of
+from poprisk._inputs.libraries import LIBRARY
 from poprisk._types import Array, ArrayLike
 
-_FEW_STRINGS = 4096  # up to here, Python objects cost less than polars' queries
+_FEW_STRINGS = 2048  # up to here, Python objects cost less than polars' queries
 
 
 class Factors(NamedTuple):
@@ -45,7 +45,7 @@ def factorize(source: ArrayLike, name: str) -> Factors:
 
 def dictionary_of(source: Any) -> Factors | None:
     """The codes of a categorical or string column, from the library that holds it."""
-    library = library_of(source)
+    library = LIBRARY[type(source)]
     if library == "pandas":
         if getattr(source, "ndim", 0) != 1 or source.dtype.kind not in "OU":
             return None
@@ -75,14 +75,13 @@ def dictionary_of(source: Any) -> Factors | None:
 def _polars_dictionary(source: Any) -> Factors | None:
     polars = sys.modules["polars"]
     dtype = type(getattr(source, "dtype", None))
-    if dtype is polars.Categorical or dtype is polars.Enum:
-        physical = source.to_physical().to_numpy()
-        codes, first = _core.number_values(np.ascontiguousarray(physical))
-        return _without_missing(codes, source[first].to_list())
-    if dtype is not polars.String:
+    if dtype not in (polars.String, polars.Categorical, polars.Enum):
         return None
     if len(source) <= _FEW_STRINGS:
         return _without_missing(np.arange(len(source), dtype=np.int32), source.to_list())
+    if dtype is not polars.String:
+        codes, first = _core.number_values(np.ascontiguousarray(source.to_physical().to_numpy()))
+        return _without_missing(codes, source[first].to_list())
     names = source.drop_nulls().unique(maintain_order=True)
     codes = source.cast(polars.Enum(names)).to_physical().cast(polars.Int32)
     return Factors(codes.fill_null(-1).to_numpy(), names.to_list())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from poprisk._core import plain_batch
-from poprisk._inputs.alignment import check_indexes
+from poprisk._inputs.alignment import check_rows
 from poprisk._inputs.batch import Batch, as_weights, no_rows
 from poprisk._inputs.classification import fit_rows, label_options
 from poprisk._inputs.labels import Labels, as_classes, as_labels, code_binary, code_multiclass
@@ -21,13 +21,17 @@ def label_batch(
     binary: bool,
 ) -> Batch:
     """Labels against hard predicted labels, coded alike."""
-    if classes is pos_label is ignore_index is None and (
-        batch := plain_batch(y, "predicted", predicted, weights, "y")
-    ):
+    plain = classes is pos_label is ignore_index is None
+    if plain and (batch := plain_batch(y, "predicted", predicted, weights, "y")):
         return batch
     labels, decisions = as_labels(y, "y"), as_labels(predicted, "predicted")
-    if labels.array is not y or decisions.array is not predicted:
-        check_indexes(y=y, predicted=predicted, weights=weights)
+    check_rows(y, "y", predicted, "predicted", weights)
+    if (
+        plain
+        and labels.names is decisions.names is None
+        and (batch := plain_batch(labels.array, "predicted", decisions.array, weights, "y"))
+    ):
+        return batch
     if not decisions.array.size:
         raise no_rows(decisions.array, "predicted")
     given = decisions.array.shape

@@ -44,13 +44,11 @@ class Labels(NamedTuple):
 
 def as_labels(source: ArrayLike, argument: str) -> Labels:
     """Labels from any array-like. Numbers stay numbers, whatever holds them."""
-    if type(source) is np.ndarray and source.dtype in KERNEL_DTYPES:
-        return Labels(source, None, argument)
     factors = dictionary_of(source)
     if factors is None:
         array = as_array(source, argument)
         if array.dtype in KERNEL_DTYPES:
-            return Labels(array, None, argument)
+            return tuple.__new__(Labels, (array, None, argument))  # quicker than the class
         holds_rows = array.dtype.kind == "O" and (
             array.ndim == 0 or (array.size and isinstance(array.flat[0], (list, np.ndarray)))
         )

@@ -1,19 +1,14 @@
 """Telling whose array an argument is, without importing anyone."""
 
-from functools import lru_cache
-from typing import Any
-
-_LIBRARIES = ("torch", "pandas", "polars", "pyarrow", "numpy.ma")
+_NAMES = ("torch", "pandas", "polars", "pyarrow", "numpy.ma")
 
 
-def library_of(source: Any) -> str | None:
-    """The library that defines its class or a base of that, if such arrays need special care."""
-    return _library_of_class(source.__class__)
+class _Libraries(dict[type, str | None]):
+    def __missing__(self, kind: type) -> str | None:
+        modules = [f"{base.__module__}." for base in kind.__mro__]
+        found = (name for name in _NAMES if any(m.startswith(f"{name}.") for m in modules))
+        return self.setdefault(kind, next(found, None))
 
 
-@lru_cache
-def _library_of_class(kind: type) -> str | None:
-    modules = [f"{base.__module__}." for base in kind.__mro__]
-    return next(
-        (name for name in _LIBRARIES if any(m.startswith(f"{name}.") for m in modules)), None
-    )
+# For any class, the library that defines it or a base of it, if such arrays need special care.
+LIBRARY = _Libraries()

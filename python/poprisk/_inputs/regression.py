@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from poprisk._core import one_of, plain_batch
-from poprisk._inputs.alignment import check_indexes
+from poprisk._inputs.alignment import check_indexes, check_rows
 from poprisk._inputs.arrays import FLOAT32, FLOAT64, as_numbers
 from poprisk._inputs.batch import Batch, as_weights, batch_of, no_rows
+from poprisk._inputs.libraries import LIBRARY
 from poprisk._types import Array, ArrayLike
 
 _SPREAD_CODES = {"var": 0, "std": 1, "log_var": 2}
@@ -29,8 +30,7 @@ def regression_batch(y: ArrayLike, mean: ArrayLike, weights: ArrayLike = None) -
     if mean is None:
         raise TypeError("pass mean=")
     truth, values = as_numbers(y, "y"), as_numbers(mean, "mean")
-    if truth is not y or values is not mean:
-        check_indexes(y=y, mean=mean, weights=weights)
+    check_rows(y, "y", mean, "mean", weights)
     if truth.shape != values.shape:
         if truth.shape == (*values.shape, 1) and values.ndim:
             truth = truth[..., 0]
@@ -78,7 +78,7 @@ def gaussian_batch(
             values = values.astype(FLOAT32)
         else:
             values = _narrowed(values)
-    elif values is not source:
+    elif values is not source and LIBRARY[type(source)] == "pandas":
         check_indexes(y=y, mean=mean, weights=weights, **{kind: source})
     if given and given != shape:
         if given == (*shape, 1):

@@ -7,7 +7,7 @@ import numpy as np
 
 from poprisk._inputs.arrays import as_array, widened
 from poprisk._inputs.groups import named_columns
-from poprisk._inputs.libraries import library_of
+from poprisk._inputs.libraries import LIBRARY
 from poprisk._types import Array, ArrayLike
 
 _KEPT = ("pandas", "polars", "pyarrow", "torch")
@@ -17,7 +17,7 @@ def as_rows(x: ArrayLike) -> Any:
     """A column or table whose rows `take` can pick. Lists and the like become NumPy arrays."""
     if isinstance(x, Mapping):
         return {name: as_rows(column) for name, column in x.items()}
-    rows = x if library_of(x) in _KEPT and hasattr(x, "__len__") else widened(as_array(x, "x"))
+    rows = x if LIBRARY[type(x)] in _KEPT and hasattr(x, "__len__") else widened(as_array(x, "x"))
     if getattr(rows, "ndim", 1) not in (1, 2):
         raise ValueError(f"x has shape {tuple(rows.shape)}; give one column or a table")
     return rows
@@ -40,7 +40,7 @@ def take(rows: Any, positions: Array) -> Any:
     """A copy of some rows."""
     if isinstance(rows, dict):
         return {name: take(column, positions) for name, column in rows.items()}
-    library = library_of(rows)
+    library = LIBRARY[type(rows)]
     if library not in ("pandas", "pyarrow"):
         return rows[positions]
     taken = rows.take(positions)
