@@ -6,7 +6,8 @@ namespace poprisk {
 namespace {
 
 py::tuple logistic_gradient(py::handle x, py::handle positive, py::handle weights,
-                            py::handle centre, py::handle parameters) {
+                            py::handle centre, py::handle parameters, py::handle logits,
+                            bool with_hessian) {
     if (PyArray_NDIM(as_array(x)) != 2 || PyArray_SIZE(as_array(x)) == 0 || positive.is_none() ||
         centre.is_none() || parameters.is_none()) {
         throw py::value_error("expected a matrix with its labels, centre and parameters");
@@ -20,7 +21,10 @@ py::tuple logistic_gradient(py::handle x, py::handle positive, py::handle weight
     job.x = shape.input_matrix(x);
     job.centre = doubles_of(centre, job.rows.classes);
     job.parameters = doubles_of(parameters, job.rows.classes + 1);
-    const NewArray gradient(job.rows.classes + 1, NPY_DOUBLE, true);
+    job.logits = shape.output(logits);
+    job.with_hessian = with_hessian;
+    const Index width = job.rows.classes + 1;
+    const NewArray gradient(with_hessian ? width * (1 + width) : width, NPY_DOUBLE, true);
     job.gradient = gradient.data<double>();
     return py::make_tuple(totals_of(job, job.rows), gradient.object);
 }

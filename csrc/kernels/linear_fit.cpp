@@ -12,16 +12,43 @@ using Lanes = Vec<double>;
 constexpr Index kStep = kLanes<double>;
 constexpr Index kBlockValues = 2048;  // stays in L1 between the logits and the gradient
 
-void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* gradient) {
+// Adds to sums[k] the products of `factors` with each of `count` columns, lane by lane.
+void add_products(const Tile<double>& tile, const double* factors, const double* block, Index pitch,
+                  Index count, double* sums) {
+    const auto add = [&]<Index kColumns>(Index first) POPRISK_LAMBDA {
+        std::array<Lanes, kColumns> totals;
+        for (Index k = 0; k < kColumns; ++k) totals[k] = load(sums + (first + k) * kStep);
+        tile.each([&](Index i) POPRISK_LAMBDA {
+            for (Index k = 0; k < kColumns; ++k)
+                totals[k] =
+                    mul_add(load(block + (first + k) * pitch + i), load(factors + i), totals[k]);
+        });
+        for (Index k = 0; k < kColumns; ++k) store(sums + (first + k) * kStep, totals[k]);
+    };
+    Index k = 0;
+    for (; k + 8 <= count; k += 8) add.template operator()<8>(k);
+    for (; k + 2 <= count; k += 2) add.template operator()<2>(k);
+    if (k < count) add.template operator()<1>(k);
+}
+
+Index result_size(const LogisticGradient& job) {
+    const Index width = job.rows.classes + 1;
+    return job.with_hessian ? width * (1 + width) : width;
+}
+
+void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* results) {
     const Index columns = job.rows.classes;
     const Index capacity =
-        std::clamp<Index>(kBlockValues / columns / kMaxLanes * kMaxLanes, kMaxLanes, kTileRows);
+        std::clamp<Index>(kBlockValues / columns / kMaxLanes * kMaxLanes,
+                          job.with_hessian ? 5 * kMaxLanes : kMaxLanes, kTileRows);
     tile.set_capacity(capacity);
-    const Index room = columns * capacity + (columns + 1) * kStep;
-    const auto memory = allocate<double>(room);
-    double* block = memory.get();
-    double* sums = block + columns * capacity;
+    const Index width = columns + 1;  // the last column is the intercept's
+    const Index room = width * capacity + result_size(job) * kStep;
+    Scratch scratch;
+    auto* block = scratch.take<double>(room);
+    double* sums = block + width * capacity;
     std::fill_n(block, room, 0);
+    std::fill_n(block + columns * capacity, capacity, 1);
     const double* centre = job.centre;
     const double* coef = job.parameters;
     // Whichever way x is laid out, one fetch per vector of the block covers the next block.
@@ -36,7 +63,10 @@ void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* gradient
         const double* weights = tile.scaled_weights(1);
         double* losses = tile.column();
         double* residuals = tile.column();
-        const auto size = static_cast<double>(tile.size());
+        double* logits = tile.column();
+        const auto present = [size = static_cast<double>(tile.size())](Index i) POPRISK_LAMBDA {
+            return lane_numbers<double>() + static_cast<double>(i) < size;
+        };
         tile.each([=](Index i) POPRISK_LAMBDA {
             Lanes z(coef[columns]);
             for (Index j = 0; j < columns; ++j) {
@@ -45,30 +75,39 @@ void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* gradient
                 store(block + j * capacity + i, value);
                 z = mul_add(value, Lanes(coef[j]), z);
             }
+            store(logits + i, z);
             const Logit<double> logit(z);
             const Lanes on = load(truth + i);
-            const auto present = lane_numbers<double>() + static_cast<double>(i) < size;
+
             store(losses + i, logit.cross_entropy(on, 1.0 - on));
-            store(residuals + i, keep(present, logit.residual(on, 1.0 - on) * load(weights + i)));
+            store(residuals + i,
+                  keep(present(i), logit.residual(on, 1.0 - on) * load(weights + i)));
         });
         tile.add(0, losses);
-        for (Index j = 0; j <= columns; ++j) {
-            Lanes sum(0);
-            tile.each([&](Index i) POPRISK_LAMBDA {
-                const Lanes value = j < columns ? load(block + j * capacity + i) : Lanes(1);
-                sum = mul_add(value, load(residuals + i), sum);
+        tile.write(job.logits, logits);
+        add_products(tile, residuals, block, capacity, width, sums);
+        if (!job.with_hessian) continue;
+        double* curvature = tile.column();
+        double* scaled = tile.column();
+        tile.each([=](Index i) POPRISK_LAMBDA {
+            const Lanes rarer = Logit<double>(-magnitude(load(logits + i))).probability();
+            store(curvature + i, keep(present(i), rarer * (1.0 - rarer) * load(weights + i)));
+        });
+        for (Index j = 0; j < width; ++j) {
+            tile.each([=](Index i) POPRISK_LAMBDA {
+                store(scaled + i, load(block + j * capacity + i) * load(curvature + i));
             });
-            store(sums + j * kStep, load(sums + j * kStep) + sum);
+            add_products(tile, scaled, block, capacity, j + 1, sums + (1 + j) * width * kStep);
         }
     }
-    for (Index j = 0; j <= columns; ++j) gradient[j] = sum_of_lanes(load(sums + j * kStep));
+    for (Index j = 0; j < result_size(job); ++j) results[j] = sum_of_lanes(load(sums + j * kStep));
 }
 
 }  // namespace
 
 template <>
 Totals run<kIsa>(const LogisticGradient& job) {
-    const Index width = job.rows.classes + 1;
+    const Index width = result_size(job);
     const Index step = rows_per_chunk(job.rows);
     std::vector<double> parts(ceil_div(job.rows.count, step) * width);
     const Totals totals = sum_chunks(job.rows, step, [&](Index begin, Index end) {

@@ -13,7 +13,9 @@ struct LogisticGradient {
     View x;
     const double* centre = nullptr;
     const double* parameters = nullptr;
+    View logits;                 // optional output
     double* gradient = nullptr;  // added to
+    bool with_hessian = false;   // its lower triangle then follows the gradient, in a square
 };
 
 }  // namespace poprisk

@@ -32,7 +32,12 @@ def test_the_kernel_matches_numpy(isa, dtype, rng, shape, order):
     centre, parameters = rng.normal(size=shape[1]), rng.normal(size=shape[1] + 1)
     design = np.column_stack([x - centre, np.ones(len(x))])
     z = design @ parameters
-    totals, gradient = _core.logistic_gradient(x, y, weights, centre, parameters)
+    logits, size = np.empty(len(x)), len(parameters)
+    totals, sums = _core.logistic_gradient(x, y, weights, centre, parameters, logits, True)
+    gradient, lower = sums[:size], sums[size:].reshape(size, size)
+    hessian = design.T * (weights * special.expit(z) * special.expit(-z)) @ design
+    np.testing.assert_allclose(lower, np.tril(hessian), atol=1e-10)
+    np.testing.assert_allclose(logits, z, atol=1e-10)
     assert totals[3] == pytest.approx(weights @ np.logaddexp(0, np.where(y, -z, z)), rel=1e-12)
     np.testing.assert_allclose(gradient, (weights * (special.expit(z) - y)) @ design, atol=1e-10)
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,12 @@ def as_classes(classes: ArrayLike) -> list[Any]:
 
 def _are_plain_names(items: list[Any]) -> bool:
     """The usual labels are never missing, which spares a vocabulary's worth of checks."""
-    return set(map(type, items)) <= {str, int} and len(set(items)) == len(items)
+    return set(map(type, items)) <= {str, int} and len(_positions(tuple(items))) == len(items)
+
+
+@lru_cache(maxsize=1)  # batch after batch brings the same classes, and they may be a vocabulary
+def _positions(classes: tuple[Any, ...]) -> dict[Any, int]:
+    return dict(zip(classes, itertools.count()))
 
 
 def is_kernel_label(label: Any) -> bool:
@@ -97,7 +103,7 @@ def encode(
     The codes are positions in `classes`, or else count up as labels appear. `ignore` becomes
     `IGNORED` in the first column; a missing or unknown label becomes NaN, for a kernel to report.
     """
-    vocabulary = dict(zip(classes or (), itertools.count()))
+    vocabulary = {} if classes is None else _positions(tuple(classes))
     coded: list[Array] = []
     for column in columns:
         codes, names = column.factors()

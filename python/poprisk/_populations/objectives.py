@@ -20,6 +20,7 @@ from poprisk._types import Array
 _BLOCK_VALUES = 2**16  # a block of x is still in cache when its gradient is taken
 # BLAS keeps a product this small on one thread. Its others would spin against our pool afterwards.
 _UNTHREADED_PRODUCT = 2**18
+_NATIVE_HESSIAN = 80  # beyond this many parameters BLAS is quicker
 _LOG_VAR_LIMIT = 600  # keeps a wild trial step finite
 
 
@@ -85,6 +86,10 @@ class Objective:
 
     def hessians(self, parameters: Array) -> Array:
         """One matrix per output. How the outputs interact is left to the optimiser."""
+        penalty = np.diag([*[self.l2] * (len(parameters) - 1), 0])
+        return np.asarray(self._summed_hessians(parameters) / self.total_weight + penalty)
+
+    def _summed_hessians(self, parameters: Array) -> Array:
         size = len(parameters)
         hessians = np.zeros((self.outputs, size, size))
         for part, x, z in self.blocks(parameters, rows_per_product(size)):
@@ -94,16 +99,16 @@ class Objective:
             design = np.ones((size, len(x)))
             design[:-1] = x.T
             for hessian, column in zip(hessians, curvature.T, strict=True):
-                hessian += (design * column) @ design.T
-        return hessians / self.total_weight + np.diag([*[self.l2] * (size - 1), 0])
+                scaled = design * np.sqrt(column)
+                hessian += scaled @ scaled.T  # of itself, which BLAS takes in half the time
+        return hessians
 
     def margins(self, direction: Array) -> tuple[float, float]:
         """The least and most that a direction raises a row's true logit above another."""
         low, high = np.inf, -np.inf
         for part, _, z in self.blocks(direction):
-            logits = z if self.outputs > 1 else np.column_stack([np.zeros(len(z)), z])
-            true = np.arange(logits.shape[1]) == self.y[part, None]
-            gaps = (logits[true][:, None] - logits)[~true]
+            true = np.arange(self.outputs) == self.y[part, None]
+            gaps = (z[true][:, None] - z)[~true]
             low, high = min(low, gaps.min()), max(high, gaps.max())
         return low, high
 
@@ -111,11 +116,28 @@ class Objective:
 class Bernoulli(Objective):
     has_classes = True
 
-    def _summed(self, parameters: Array) -> tuple[float, Array]:
-        totals, gradient = _core.logistic_gradient(
-            self.x, self.y, self.weights, self.centre, parameters.ravel()
+    def _pass(self, parameters: Array, logits: Array | None, hessian: bool) -> tuple[float, Array]:
+        totals, sums = _core.logistic_gradient(
+            self.x, self.y, self.weights, self.centre, parameters.ravel(), logits, hessian
         )
-        return totals[3], gradient[:, None]
+        return totals[3], sums
+
+    def _summed(self, parameters: Array) -> tuple[float, Array]:
+        total, gradient = self._pass(parameters, None, False)
+        return total, gradient[:, None]
+
+    def _summed_hessians(self, parameters: Array) -> Array:
+        size = len(parameters)
+        if size > _NATIVE_HESSIAN:
+            return super()._summed_hessians(parameters)
+        lower = self._pass(parameters, None, True)[1][size:].reshape(size, size)
+        return np.asarray(lower + np.tril(lower, -1).T)[None]
+
+    def margins(self, direction: Array) -> tuple[float, float]:
+        gaps = np.empty(len(self.y))
+        self._pass(direction, gaps, False)
+        gaps *= 2.0 * self.y - 1
+        return gaps.min(), gaps.max()
 
     def _curvature(self, z: Array) -> Array:
         rarer = sigmoid(-np.abs(z))

@@ -129,6 +129,8 @@ def _count_indices(batch: Batch) -> Any:
         return None
     names = list(range(size))
     result: Any = _count_classes(batch, names) if matrix is None else counts_of(matrix, names)
+    if matrix is not None and np.count_nonzero(matrix) > 4:  # more cells than two classes have
+        return result
     return result if np.count_nonzero(result.positives + result.fp) > 2 else None
 
 
@@ -148,7 +150,7 @@ def _count_names(batch: Batch, given: tuple[Labels, Labels], ignore: Label | Non
         position[order] = range(len(order))
         truth, decisions, weights = counts._pairs
         cells = {"_pairs": (position[truth], position[decisions], weights)}
-    cells |= {name: frozen(getattr(counts, name)[order]) for name in ("tp", "fp", "fn")}
+
     return MulticlassConfusion(classes=[names[code] for code in order], **cells)
 
 
@@ -161,9 +163,7 @@ def _count_classes(batch: Batch, names: list[Any]) -> Any:
     size = len(names)
     if tally.is_dense(size, batch.values.size):
         return counts_of(tally.class_matrix(batch, size), names)
-    pairs = tally.class_pairs(batch, size)
-    tp, fp, fn = map(frozen, tally.pair_margins(pairs, size))
-    return MulticlassConfusion(classes=names, tp=tp, fp=fp, fn=fn, _pairs=pairs)
+    return MulticlassConfusion(classes=names, _pairs=tally.class_pairs(batch, size))
 
 
 def _count_actions(batch: Batch, costs: Costs) -> Any:

@@ -14,7 +14,7 @@ from poprisk._results import Result, frozen
 from poprisk._thresholds.averages import class_average
 from poprisk._thresholds.costs import Costs
 from poprisk._thresholds.rates import RATES, Rates, matrix_risk, net_benefit_rate, rate_named
-from poprisk._thresholds.tally import Pairs, check_matrix_size, matrix_margins
+from poprisk._thresholds.tally import Pairs, check_matrix_size, matrix_margins, pair_margins
 from poprisk._types import Array, ArrayLike
 from poprisk._undefined import undefined
 
@@ -121,6 +121,26 @@ class MulticlassConfusion(Rates, _Drawn):
         return frozen(np.bincount(truth * size + decisions, weights, size**2).reshape(size, size))
 
     @cached_property
+    def _margins(self) -> tuple[Array, ...]:
+        sparse = "_pairs" in self.__dict__
+        margins = (
+            pair_margins(self._pairs, len(self.classes)) if sparse else matrix_margins(self.matrix)
+        )
+        return tuple(map(frozen, margins))
+
+    @cached_property
+    def tp(self) -> Array:
+        return self._margins[0]
+
+    @cached_property
+    def fp(self) -> Array:
+        return self._margins[1]
+
+    @cached_property
+    def fn(self) -> Array:
+        return self._margins[2]
+
+    @cached_property
     def tn(self) -> Array:
         # The other classes are added up, since the total less a large class would lose them.
         support = self.positives
@@ -189,5 +209,4 @@ def counts_of(matrix: Array, classes: list[Any]) -> Confusion | MulticlassConfus
         return Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
     if len(matrix) != matrix.shape[1]:
         return ActionCounts(classes=classes, matrix=frozen(matrix))
-    tp, fp, fn = map(frozen, matrix_margins(matrix))
-    return MulticlassConfusion(classes=classes, tp=tp, fp=fp, fn=fn, matrix=frozen(matrix))
+    return MulticlassConfusion(classes=classes, matrix=frozen(matrix))
