@@ -37,6 +37,7 @@ struct Scratch::Shelf {
     };
     std::vector<Block> blocks;
     Index used = 0;
+    Index open_scopes = 0;
 };
 
 Scratch::Shelf& Scratch::this_threads_shelf() {
@@ -44,16 +45,21 @@ Scratch::Shelf& Scratch::this_threads_shelf() {
     return shelf;
 }
 
-Scratch::Scratch() : shelf_(this_threads_shelf()), first_(shelf_.used) {}
+Scratch::Scratch()
+    : shelf_(this_threads_shelf()), first_(shelf_.used), depth_(++shelf_.open_scopes) {}
 
 Scratch::~Scratch() {
     for (Index index = first_; index < std::ssize(shelf_.blocks); ++index) {
         if (shelf_.blocks[index].bytes >= kHugeBlock) shelf_.blocks[index] = {};
     }
     shelf_.used = first_;
+    --shelf_.open_scopes;
 }
 
-void Scratch::rewind(Index kept) { shelf_.used = first_ + kept; }
+void Scratch::rewind(Index kept) {
+    if (shelf_.open_scopes != depth_) throw std::logic_error("working memory is still in use");
+    shelf_.used = first_ + kept;
+}
 
 void* Scratch::take_bytes(Index bytes) {
     if (shelf_.used == std::ssize(shelf_.blocks)) shelf_.blocks.emplace_back();

@@ -39,7 +39,8 @@ public:
         return static_cast<T*>(take_bytes(count * Index{sizeof(T)}));
     }
 
-    // Hands the same blocks out again, all but this scope's first `kept`.
+    // Hands the same blocks out again, all but this scope's first `kept`. No inner scope may be
+    // open.
     void rewind(Index kept);
 
 private:
@@ -49,6 +50,7 @@ private:
 
     Shelf& shelf_;
     Index first_;
+    Index depth_;
 };
 
 }  // namespace poprisk

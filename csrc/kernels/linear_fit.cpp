@@ -44,8 +44,8 @@ void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* results)
     tile.set_capacity(capacity);
     const Index width = columns + 1;  // the last column is the intercept's
     const Index room = width * capacity + result_size(job) * kStep;
-    Scratch scratch;
-    auto* block = scratch.take<double>(room);
+    const auto memory = allocate<double>(room);
+    double* block = memory.get();
     double* sums = block + width * capacity;
     std::fill_n(block, room, 0);
     std::fill_n(block + columns * capacity, capacity, 1);
@@ -78,7 +78,6 @@ void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* results)
             store(logits + i, z);
             const Logit<double> logit(z);
             const Lanes on = load(truth + i);
-
             store(losses + i, logit.cross_entropy(on, 1.0 - on));
             store(residuals + i,
                   keep(present(i), logit.residual(on, 1.0 - on) * load(weights + i)));
