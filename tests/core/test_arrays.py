@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import poprisk as pr
+from poprisk._inputs.groups import as_groups
 from support import reference as ref
 from support.arrays import LAYOUTS, random_logits, random_weights
 from support.losses import ELEMENTWISE, LOSSES, MULTICLASS, convert
@@ -147,3 +148,52 @@ def test_pandas_indexes_must_agree():
         pr.gaussian_nll(y, mean=P, var=p)
     assert_close(pr.cross_entropy(y, probs=P), LOG_LOSS)
     assert_close(pr.cross_entropy(y, probs=p.set_axis(y.index)), LOG_LOSS)
+
+
+@pytest.mark.parametrize("rows", [4, 2000])
+@pytest.mark.parametrize("given", ["Float32", "float[pyarrow]"])
+def test_nullable_tables_keep_their_precision(rows, given):
+    pd, _ = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
+    probs = pd.DataFrame(np.tile(np.float32([0.3, 0.7]), (rows, 1))).astype(given)
+    y = np.ones(rows, int)
+    assert pr.confusion(y, probs=probs, threshold=0.7).tp == rows
+    probs.iloc[2, 1] = None
+    with pytest.raises(ValueError, match="row 2"):
+        pr.confusion(y, probs=probs)
+
+
+@pytest.mark.parametrize("rows", [4, 2000])
+def test_nullable_tables_keep_long_integers(rows):
+    pd = pytest.importorskip("pandas")
+    y = np.arange(2 * rows).reshape(2, rows).T % 2
+    scores = pd.DataFrame(2**60 + y).astype("Int64")
+    assert pr.roc_auc(y, scores) == 1
+    scores.iloc[2, 1] = None
+    with pytest.raises(ValueError, match=r"row \(2, 1\)"):
+        pr.roc_auc(y, scores)
+
+
+@pytest.mark.parametrize(
+    ("module", "make"),
+    [
+        ("pandas", lambda pd, x: pd.Series(x, dtype="Int64")),
+        ("polars", lambda pl, x: pl.Series(x)),
+        ("pyarrow", lambda pa, x: pa.array(x)),
+        ("pyarrow", lambda pa, x: pa.array(x).dictionary_encode(null_encoding="encode")),
+    ],
+)
+def test_long_identifiers_stay_apart_beside_a_null(module, make):
+    values = [2**60 + 1, None, 2**60, 2**60 + 1, 2**60 + 2]
+    column = make(pytest.importorskip(module), values)
+    groups = as_groups(column, (5,))
+    assert groups.keys == [2**60, 2**60 + 1, 2**60 + 2, None]
+    assert groups.codes.tolist() == [1, 3, 0, 1, 2]
+    with pytest.raises(ValueError, match="clusters is missing at row 1"):
+        pr.estimate("brier_score", Y, probs=P, clusters=column)
+
+
+def test_a_multi_index_gives_groups():
+    index = pytest.importorskip("pandas").MultiIndex.from_arrays([list("bab"), [1, 2, 1]])
+    groups = as_groups(index, (3,))
+    assert groups.keys == [("a", 2), ("b", 1)]
+    assert groups.codes.tolist() == [1, 0, 1]

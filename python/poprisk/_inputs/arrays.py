@@ -69,12 +69,19 @@ def _from_pandas(source: Any, name: str) -> Any:
         block = getattr(source, "_values", None)
         if type(block) is np.ndarray:
             return block
-    if isinstance(source, sys.modules["pandas"].DataFrame) and source.size >= _SMALL_TABLE:
-        dtypes = set(source.dtypes)
-        nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        if nullable and all(dtype.kind in "biuf" for dtype in dtypes):  # objects would be slow
-            return source.to_numpy(FLOAT64, na_value=math.nan)
-    return _from_table(source, name)
+    if not isinstance(source, sys.modules["pandas"].DataFrame):
+        return _from_table(source, name)
+    # Nullable columns would come as objects, which are slow and forget their precision.
+    if source.size < _SMALL_TABLE and (array := source.to_numpy()).dtype.kind != "O":
+        return array
+    dtypes = set(source.dtypes)
+    nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    if not (nullable and all(dtype.kind in "biuf" for dtype in dtypes)):
+        return source.to_numpy()
+    common = np.result_type(*(getattr(dtype, "numpy_dtype", dtype.type) for dtype in dtypes))
+    if common.kind != "f" and not source.isna().any(axis=None):
+        return source.to_numpy(common)
+    return source.to_numpy(common if common.kind == "f" else FLOAT64, na_value=math.nan)
 
 
 def _from_table(source: Any, name: str) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import as_array, is_missing, widened
+from poprisk._inputs.arrays import FLOAT64, as_array, is_missing, widened
 from poprisk._inputs.libraries import LIBRARY
 from poprisk._types import Array, ArrayLike
 
@@ -33,6 +33,12 @@ def factorize(source: ArrayLike, name: str) -> Factors:
     flat = array.ravel()
     codes, first = _core.number_values(flat)
     distinct = flat[first]
+    library = LIBRARY[type(source)]
+    nullable = library in ("pandas", "polars", "pyarrow") and array.ndim == 1
+    if nullable and array.dtype == FLOAT64 and (abs(distinct) >= 2**53).any():
+        # A null turns a column of integers into floats, which would merge long identifiers.
+        exact = source.to_pylist() if library == "pyarrow" else list(source)
+        return factorize(np.array(exact, object), name)
     items = list(distinct) if array.dtype.kind in "Mm" else distinct.tolist()
     if array.dtype.kind in "biuUS":
         return Factors(codes.reshape(array.shape), items)
@@ -49,7 +55,7 @@ def dictionary_of(source: Any) -> Factors | None:
     if library == "pandas":
         if getattr(source, "ndim", 0) != 1 or source.dtype.kind not in "OU":
             return None
-        values = getattr(source, "array", source)
+        values = getattr(source, "_values", source)  # a MultiIndex refuses `.array`
         if hasattr(values, "categories"):
             return Factors(values.codes, values.categories.tolist())
         if getattr(source.dtype, "storage", None) == "pyarrow":
@@ -68,7 +74,10 @@ def dictionary_of(source: Any) -> Factors | None:
             if hasattr(encoded, "combine_chunks"):
                 encoded = encoded.combine_chunks()
             codes = encoded.indices.cast("int32").fill_null(-1).to_numpy()
-            return Factors(codes, encoded.dictionary.to_pylist())
+            names = encoded.dictionary.to_pylist()
+            if encoded.dictionary.null_count:
+                return _without_missing(codes, [*names, None])  # the last one is for the code -1
+            return Factors(codes, names)
     return None
 
 
