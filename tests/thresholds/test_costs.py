@@ -102,3 +102,17 @@ def test_shifting_one_column():
     shifted = pr.shift_base_rates(probs=[0, 0.5, 0.9, 1], old=0.5, new=0.1)
     assert shifted == pytest.approx([0, 0.1, 0.5, 1], rel=1e-15, abs=0)
     assert pr.shift_base_rates(logits=0.0, old=0.5, new=0.1) == pytest.approx(-np.log(9))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_logit_threshold_of_odds_beyond_float64(sign):
+    costs = pr.Costs(fp=10.0 ** (200 * sign), fn=10.0 ** (-200 * sign))
+    assert costs.logit_threshold == pytest.approx(sign * 400 * np.log(10), rel=1e-14)
+    assert costs.decide(logits=[-2000, 2000]).tolist() == [0, 1]
+
+
+def test_tiny_probabilities_survive_tiny_shares():
+    given = {"probs": [[1e-300, 1, 0]], "old": [0.25, 0.25, 0.5]}
+    shifted = pr.shift_base_rates(**given, new=[1e-90, 1e-90, 1])
+    np.testing.assert_allclose(shifted, [[1e-300, 1, 0]], rtol=1e-14)
+    assert pr.shift_base_rates(**given, new=[1e-90, 0, 1]).tolist() == [[1, 0, 0]]

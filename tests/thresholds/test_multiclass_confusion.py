@@ -163,3 +163,13 @@ def test_from_a_matrix():
     assert pd.DataFrame(counts.to_dict())["classes"].tolist() == list("abc")
     with pytest.raises(ValueError, match="not negative"):
         pr.Confusion.from_matrix([[1, -1], [0, 0]])
+
+
+@pytest.mark.parametrize("classes", [5, 2000])
+def test_extreme_weights_with_and_without_a_matrix(classes):
+    y = [0, 0, 1, 2]
+    with pytest.raises(ValueError, match="weights sum to more than"):
+        pr.confusion(y, y, classes=range(classes), weights=[1e308] * 4)
+    empty = pr.confusion(y, y, classes=range(classes), weights=[0.0] * 4)
+    assert empty.matrix.dtype == np.float64
+    assert not empty.matrix.any()

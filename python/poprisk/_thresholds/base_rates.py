@@ -14,6 +14,7 @@ from poprisk._types import Array, ArrayLike
 _SUM_TOLERANCE = 1e-2  # shares that were rounded for a table still pass; counts do not
 _LEAST_SHARE = 1e-100  # ratios of ratios stay finite
 _FLOAT32_RATIO = 1e15
+_LIFT = 2.0**400  # raises every factor above 1, exactly, so that no product underflows
 
 
 def shift_base_rates(
@@ -87,7 +88,9 @@ def _shift_classes(
     values: Array, kind: str, factors: Array, axis: int, rows: tuple[int, ...]
 ) -> Array:
     with np.errstate(divide="ignore"):
-        shifted: Array = values + np.log(factors) if kind == "logits" else values * factors
+        shifted: Array = (
+            values + np.log(factors) if kind == "logits" else values * (factors * _LIFT)
+        )
     if not factors.all():
         lost = shifted.max(axis) == (-np.inf if kind == "logits" else 0)
         if lost.any():

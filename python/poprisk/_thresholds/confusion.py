@@ -150,7 +150,6 @@ def _count_names(batch: Batch, given: tuple[Labels, Labels], ignore: Label | Non
         position[order] = range(len(order))
         truth, decisions, weights = counts._pairs
         cells = {"_pairs": (position[truth], position[decisions], weights)}
-
     return MulticlassConfusion(classes=[names[code] for code in order], **cells)
 
 

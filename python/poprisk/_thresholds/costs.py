@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -106,7 +107,9 @@ class Costs(Result):
     @cached_property
     def logit_threshold(self) -> float:
         """The same threshold as log-odds."""
-        odds = self._odds()
+        (harm, gain), odds = self._stakes(), self._odds()
+        if min(harm, gain) > 0 and not sys.float_info.min <= odds < math.inf:
+            return math.log(harm) - math.log(gain)
         return math.log(odds) if odds else -math.inf
 
     def likelihood_ratio_threshold(self, base_rate: float) -> float:

@@ -118,7 +118,9 @@ class MulticlassConfusion(Rates, _Drawn):
         size = len(self.classes)
         check_matrix_size(size)
         truth, decisions, weights = self._pairs
-        return frozen(np.bincount(truth * size + decisions, weights, size**2).reshape(size, size))
+        cells = np.bincount(truth * size + decisions, weights, size**2).reshape(size, size)
+        # Without any row, bincount gives integers even for weights.
+        return frozen(cells if weights is None else cells.astype(np.float64, copy=False))
 
     @cached_property
     def _margins(self) -> tuple[Array, ...]:

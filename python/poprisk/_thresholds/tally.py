@@ -63,7 +63,9 @@ def class_pairs(batch: Batch, classes: int) -> Pairs:
     truth, decisions = (
         widened(labels).reshape(-1)[kept].astype(np.int32) for labels in (batch.truth, batch.values)
     )
-    return truth, decisions, None if weights is None else weights.astype(FLOAT64)
+    if weights is not None:
+        weights = _typed(weights.astype(FLOAT64), weights)  # refuses now what could not be counted
+    return truth, decisions, weights
 
 
 def pair_margins(pairs: Pairs, classes: int) -> tuple[Array, Array, Array]:
