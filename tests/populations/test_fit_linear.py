@@ -104,6 +104,45 @@ def test_weighted_least_squares_keeps_its_digits_on_nearly_collinear_columns(rng
     )
 
 
+@pytest.mark.parametrize("likelihood", ["bernoulli", "categorical", "gaussian", "heteroscedastic"])
+@pytest.mark.parametrize("l2", [0, 0.1])
+def test_the_small_difference_of_two_large_columns_is_fitted(rng, likelihood, l2):
+    start, duration = rng.integers(10**9, 2 * 10**9, 3000), rng.integers(10, size=3000)
+    y, weights = duration + rng.logistic(size=3000), rng.exponential(size=3000)
+    y = y > 5 if likelihood in ("bernoulli", "categorical") else y
+    times = np.column_stack([start, start + duration])
+    # A rotation, which changes neither the model nor the penalty.
+    turned = np.column_stack([2 * start + duration, duration]) / np.sqrt(2)
+    found, expected = (
+        pr.fit_linear(y, x=x, likelihood=likelihood, l2=l2, weights=weights)(x)
+        for x in (times, turned)
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_powers_of_a_year_beside_a_repeated_and_a_constant_column(rng):
+    year = rng.integers(1990, 2021, 5000).astype(float)
+    y = ((year - 2005) / 10) ** 4 + 0.1 * rng.normal(size=len(year))
+    x = year[:, None] ** [0, 1, 2, 2, 3, 4]
+    expected = np.polynomial.Chebyshev.fit(year, y, 4)(year)
+    np.testing.assert_allclose(pr.fit_linear(y, x=x, likelihood="gaussian")(x), expected, atol=1e-5)
+
+
+def test_a_light_outlier_does_not_hide_an_offset(rng):
+    x = rng.normal(size=(500, 2)) + 1e9
+    y, weights = (x - 1e9) @ [1, 2], np.ones(500)
+    x[0], weights[0] = 0, 1e-40
+    model = pr.fit_linear(y, x=x, likelihood="gaussian", weights=weights)
+    np.testing.assert_allclose(model.coef, [1, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize(("dtype", "offset"), [("f4", 0), ("f8", 0), ("f8", 1e8)])
+def test_rounding_between_collinear_columns_is_not_fitted(rng, dtype, offset):
+    x = (rng.normal(size=(500, 2)) + offset).astype(dtype)
+    table = np.column_stack([x, x.sum(1)])
+    assert abs(pr.fit_linear(rng.normal(size=500), x=table, likelihood="gaussian").coef).max() < 1
+
+
 def test_heteroscedastic(rng):
     x = rng.uniform(-2, 2, 20_000)
     y = 1 + 3 * x + np.exp((0.5 + 2 * x) / 2) * rng.normal(size=len(x))

@@ -10,12 +10,12 @@ import numpy as np
 from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.groups import group_sums
 from poprisk._inputs.options import check_choice, real_number
+from poprisk._populations.basis import basis_of
 from poprisk._populations.least_squares import least_squares
 from poprisk._populations.linear import LinearModel, as_design, require_finite
 from poprisk._populations.objectives import Bernoulli, Categorical, Heteroscedastic
 from poprisk._populations.outcomes import Rows, class_codes, present_rows, real_values
 from poprisk._populations.solver import NoOptimumError, NotFiniteError, solve
-from poprisk._results import frozen
 from poprisk._types import Array, ArrayLike, Label
 
 MAX_CURVATURE_VALUES = 2**26
@@ -75,20 +75,12 @@ def fit_linear(
     raise ValueError("the fit overflows; scale x or y down")
 
 
-def _origin(x: Array, outputs: int) -> tuple[Array, Array]:
-    """A centre for the columns whose offset would swamp their spread, and zero parameters."""
+def _check_size(x: Array, outputs: int) -> None:
     if outputs * (x.shape[1] + 1) ** 2 > MAX_CURVATURE_VALUES:
         raise ValueError(
             f"{x.shape[1]:,} columns and {outputs:,} outputs are too many: outputs times the "
             f"square of the columns may be at most {MAX_CURVATURE_VALUES:,}"
         )
-    sample = x[:: len(x) // 512 + 1].astype(np.float64, order="F")
-    centre = np.where(np.abs(sample.mean(0)) > 10 * sample.std(0), sample[0], 0)
-    return centre, np.zeros((x.shape[1] + 1, outputs))
-
-
-def _uncentred(parameters: Array, centre: Array) -> tuple[Array, Array]:
-    return frozen(parameters[:-1].T.copy()), frozen(parameters[-1] - centre @ parameters[:-1])
 
 
 def _fit_classes(
@@ -106,21 +98,22 @@ def _fit_classes(
             f"y has {count:,} classes, but a fit to {len(codes):,} rows takes at most {limit:,}; "
             'pass likelihood="gaussian" if y is a quantity'
         )
-    centre, start = _origin(x, 1 if binary else count)
+    outputs = 1 if binary else count
+    _check_size(x, outputs)
     masses = group_sums(codes, count, weights=rows.weights)[:, 0]
     if not masses.all():
         raise NoOptimumError(
             f"class {named.labels[masses.argmin()]!r} never occurs in y, so no fit is finite"
         )
+    basis = basis_of(x, rows.weights, l2)
+    start, problem = basis.zeros(outputs), (basis.x, codes, rows.weights, basis.centre, basis.l2)
     if binary:
         start[-1] = math.log(masses[1] / masses[0])
-        coef, intercept = _uncentred(
-            solve(Bernoulli(x, codes, rows.weights, centre, l2, 1), start), centre
-        )
+        coef, intercept = basis.restored(solve(Bernoulli(*problem, outputs), start))
         return {"coef": coef[0], "intercept": float(intercept[0]), "_classes": named}
     start[-1] = np.log(masses)
-    found = solve(Categorical(x, codes, rows.weights, centre, l2, count), start)
-    coef, intercept = _uncentred(found - found.mean(1, keepdims=True), centre)
+    found = solve(Categorical(*problem, outputs), start)
+    coef, intercept = basis.restored(found - found.mean(1, keepdims=True))
     return {"coef": coef, "intercept": intercept, "_classes": named}
 
 
@@ -128,21 +121,23 @@ def _fit_reals(x: Array, rows: Rows, likelihood: str, l2: float) -> dict[str, An
     y, weights = real_values(rows), rows.weights
     offset = np.average(y, weights=weights)
     y -= offset
-    centre, start = _origin(x, 1)
-    found, var = least_squares(x, y, weights, centre, l2)
-    found = np.column_stack([found, start])
+    _check_size(x, 1)
+    basis = basis_of(x, weights, l2)
+    problem = basis.x, y, weights, basis.centre, basis.l2
+    found, var = least_squares(*problem)
+    found = np.column_stack([found, basis.zeros(1)])
     found[-1, 1] = np.log(var)
     if likelihood == "heteroscedastic":
         if var <= 1e-24 * np.average(y * y, weights=weights):
             raise NoOptimumError("y is linear in x without noise, so its variance has no fit")
         try:
-            found = solve(Heteroscedastic(x, y, weights, centre, l2, 2), found)
+            found = solve(Heteroscedastic(*problem, 2), found)
         except NotFiniteError:
             raise NoOptimumError(
                 "the variance shrinks to 0 on some rows; pass l2= above 0, or use fewer columns"
             ) from None
     found[-1, 0] += offset
-    coef, intercept = _uncentred(found, centre)
+    coef, intercept = basis.restored(found)
     return {
         "coef": coef[0],
         "intercept": float(intercept[0]),

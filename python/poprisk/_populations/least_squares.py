@@ -14,11 +14,11 @@ _SETTLED = 1e-20  # the share of the residual variance that a last correction re
 
 
 def least_squares(
-    x: Array, y: Array, weights: Array | None, centre: Array, l2: float
+    x: Array, y: Array, weights: Array | None, centre: Array, l2: Array
 ) -> tuple[Array, float]:
     """The parameters as one column, the intercept last, and the mean squared residual."""
     total = len(y) if weights is None else weights.sum()
-    penalty = np.append(np.full(x.shape[1], l2), 0)
+    penalty = np.append(l2, 0)
     moments = np.asarray(sum(block @ block.T for block in _blocks(x, y, weights, centre)) / total)
     if not math.isfinite(moments[-1, -1]):
         raise NotFiniteError

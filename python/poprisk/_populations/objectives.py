@@ -35,7 +35,7 @@ class Objective:
     y: Array
     weights: Array | None
     centre: Array  # subtracted from the rows of x
-    l2: float
+    l2: Array  # the penalty of each column
     outputs: int
 
     has_classes: ClassVar[bool] = False
@@ -81,12 +81,13 @@ class Objective:
         total, gradient = self._summed(parameters)
         gradient /= self.total_weight
         coef = parameters[:-1]
-        gradient[:-1] += self.l2 * coef
-        return total / self.total_weight + self.l2 / 2 * float(np.vdot(coef, coef)), gradient
+        pull = self.l2[:, None] * coef
+        gradient[:-1] += pull
+        return total / self.total_weight + float(np.vdot(pull, coef)) / 2, gradient
 
     def hessians(self, parameters: Array) -> Array:
         """One matrix per output. How the outputs interact is left to the optimiser."""
-        penalty = np.diag([*[self.l2] * (len(parameters) - 1), 0])
+        penalty = np.diag(np.append(self.l2, 0))
         return np.asarray(self._summed_hessians(parameters) / self.total_weight + penalty)
 
     def _summed_hessians(self, parameters: Array) -> Array:

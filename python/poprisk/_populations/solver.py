@@ -101,7 +101,7 @@ def _settles(objective: Objective, parameters: Array, rank: int) -> bool:
 
 
 def _solve_in_rounds(objective: Objective, parameters: Array) -> tuple[Array, Whitening]:
-    may_diverge, diverges = objective.has_classes and not objective.l2, False
+    may_diverge, diverges = objective.has_classes and not objective.l2.any(), False
     separable = NoOptimumError(
         "x separates the classes, wholly or for some rows, so the likelihood grows without end; "
         "pass l2= above 0, or drop the columns that give y away"
