@@ -298,3 +298,12 @@ def test_simulation_agrees_with_scipys_own_draws(parts):
     observed = np.mean([best(draws(part)) != label for label, part in enumerate(parts)])
     assert pop.bayes_risk("zero_one") == pytest.approx(observed, abs=0.008)
     assert pop.calibration_error(pop.posterior) < 1e-12
+
+
+@pytest.mark.parametrize("reach", [0.05, 1e-4])
+def test_a_loss_that_dips_only_near_the_prediction(reach):
+    pop = pr.RegressionPopulation(stats.bernoulli(0.5), mean=0, std=1)
+    missed = 1 - PHI(0.66 + reach) + PHI(0.66 - reach)
+    check(pop.risk(lambda x: 0.66, lambda y, p: abs(y - p) > reach), missed)
+    ends = 0.66 - reach, 0.66 + reach
+    check(pop.risk(lambda x: ends, lambda y, p: (y < p[0]) | (y > p[1])), missed)

@@ -67,7 +67,14 @@ class CustomLoss(Loss):
         return one_each(values, x, "f", values.shape[1] if in_columns else None)
 
     def mean(self, law: Law, prediction: Any) -> Array:
-        return law.expect(lambda at, y: losses_of(self.function, y, rows_of(prediction, at)))
+        def losses(at: Array, y: Array) -> Array:
+            return losses_of(self.function, y, rows_of(prediction, at))
+
+        if not isinstance(law, GaussianLaw):
+            return law.expect(losses)
+        # A loss may dip only where y is close to the prediction, which fixed nodes would miss.
+        parts = prediction if isinstance(prediction, tuple) else (prediction,)
+        return law.expect(losses, *(part for part in parts if np.asarray(part).dtype.kind in "iuf"))
 
     def best(self, law: Law) -> Array:
         count = len(law.probs if isinstance(law, ClassLaw) else law.mean)

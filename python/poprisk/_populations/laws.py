@@ -90,10 +90,12 @@ class GaussianLaw:
     def take(self, positions: Array) -> GaussianLaw:
         return GaussianLaw(self.mean[positions], self.std[positions])
 
-    def expect(self, value: OfOutcome) -> Array:
-        return normal_means(
-            lambda at, z: value(at, self.mean[at] + self.std[at] * z), len(self.mean)
-        )
+    def expect(self, value: OfOutcome, *corners: Array) -> Array:
+        """Whatever `value` does near the `corners`, each a y or a row of them per x, is seen."""
+        cuts = np.column_stack([np.empty((len(self.mean), 0)), *corners])
+        with np.errstate(all="ignore"):
+            cuts = (cuts - self.mean[:, None]) / self.std[:, None]
+        return normal_means(lambda at, z: value(at, self.mean[at] + self.std[at] * z), cuts)
 
 
 @dataclass(frozen=True)

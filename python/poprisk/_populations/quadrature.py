@@ -97,15 +97,18 @@ def integrate(
     return total, error, settled_size
 
 
-def normal_means(function: Callable[[Array, Array], Array], count: int) -> Array:
-    """The mean of `function(i, Z)` for each `i` below `count`."""
-    edges = np.array([-9, -6, -4, -2.5, -1.2, 0, 1.2, 2.5, 4, 6, 9])
+def normal_means(function: Callable[[Array, Array], Array], cuts: Array) -> Array:
+    """The mean of `function(i, Z)` for each row `i` of `cuts`, where its panels also end."""
+    fixed = np.array([-9, -6, -4, -2.5, -1.2, 0, 1.2, 2.5, 4, 6, 9])
 
     def block(start: int) -> Array:
         def at_nodes(panels: Panels) -> tuple[Array, Array]:
             values = function((start + panels.owner).repeat(len(_NODES)), panels.nodes.ravel())
             return values, np.abs(values)
 
-        return integrate(at_nodes, panels_between([edges] * min(_BLOCK, count - start)))[0]
+        own = np.nan_to_num(cuts[start : start + _BLOCK]).clip(fixed[0], fixed[-1])
+        edges = np.sort(np.hstack([np.tile(fixed, (len(own), 1)), own]))
+        owner = np.arange(len(own)).repeat(edges.shape[1] - 1)
+        return integrate(at_nodes, Panels(owner, edges[:, :-1].ravel(), np.diff(edges).ravel()))[0]
 
-    return np.concatenate([block(start) for start in range(0, count, _BLOCK)])
+    return np.concatenate([block(start) for start in range(0, len(cuts), _BLOCK)])
