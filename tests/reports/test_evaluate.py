@@ -245,3 +245,15 @@ def test_bad_input_raises(given, error, message):
 def test_too_many_groups_are_refused():
     with pytest.raises(ValueError, match="at most 10,000"):
         pr.evaluate(np.arange(10_001) % 2, np.arange(10_001), groups=np.arange(10_001))
+
+
+def test_naming_1_as_positive_keeps_fractional_outcomes():
+    y, probs = np.array([0.5, 1, 0, 1, 0.25, 0]), np.array([0.2, 0.7, 0.3, 0.6, 0.4, 0.5])
+    report = pr.evaluate(y, probs=probs, pos_label=1)
+    assert report["observed_over_expected"].value == pytest.approx(y.sum() / probs.sum())
+    assert "roc_auc" not in report
+    ratio = pr.estimate("observed_over_expected", y, probs=probs, pos_label=1)
+    assert ratio.value == pytest.approx(y.sum() / probs.sum())
+    # Counting takes no fractions, so there 0.5 is the name of the other class.
+    labels = [0.5, 1, 1, 1, 0.5, 0.5]
+    assert pr.estimate("roc_auc", labels, probs=probs, pos_label=1).value == pytest.approx(7 / 9)

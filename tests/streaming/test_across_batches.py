@@ -77,3 +77,9 @@ def test_weights_whose_squares_leave_float64_are_refused():
         light.result()
     total = light + holding([0, 1]) + holding([0, 9], weights=[1, 1e200], ignore_index=9)
     assert total.result()["brier_score"].value == 1 / 16
+
+
+@pytest.mark.parametrize("size", [1, 5000])
+def test_fractions_are_no_third_label_when_1_is_named(size):
+    accumulator = holding([0.5, 1], size, pos_label=1) + holding([0, 1], size, pos_label=1)
+    assert accumulator.result()["base_rate"].value == 0.625

@@ -111,7 +111,7 @@ class Accumulator:
             check_indexes(y=y, **predictions, weights=weights, groups=groups, clusters=clusters)
         coded = None if groups is None else as_groups(groups, batch.shape)
         _check_not_too_heavy(batch)
-        pair = labels_in(batch, pos_label)
+        pair = labels_in(batch, pos_label, hard=batch.kind == "scores")
         with self._lock:
             labels = joined(self._labels, pair)
             if clusters is not None or not self._buffered(batch, coded):

@@ -12,8 +12,11 @@ from poprisk._uncertainty.rows import presence
 LabelPair = tuple[Any, ...]
 
 
-def labels_in(batch: Batch, pos_label: Label | None) -> LabelPair:
-    """The negative label is the first other one among the rows present, as in the kernels."""
+def labels_in(batch: Batch, pos_label: Label | None, *, hard: bool) -> LabelPair:
+    """The negative label is the first other one among the rows present, as in the kernels.
+
+    Unless labels must be `hard`, an outcome between 0 and 1 goes with 0.
+    """
     if batch.axis is not None or batch.kind == "mean":
         return ()
     positive = one_label(pos_label, "pos_label")
@@ -22,15 +25,18 @@ def labels_in(batch: Batch, pos_label: Label | None) -> LabelPair:
         return (second, negative) if positive in (None, second) else (negative, second)
     assert batch.truth is not None
     assert batch.labels is not None
-    others = widened(batch.truth).reshape(-1) != (1 if batch.positive is None else batch.positive)
+    truth = widened(batch.truth).reshape(-1)
+    others = truth != (1 if batch.positive is None else batch.positive)
     if (present := presence(batch)[1]) is not None:
         others &= present
     row = int(others.argmax())
     negative = batch.labels.at(row) if others[row] else None
     if negative is None:
         return (1 if positive is None else positive,)
-    # Fractional outcomes go with 0.
-    return (1, -1 if negative == -1 else 0) if positive is None else (positive, negative)
+    if positive is None:
+        return 1, -1 if negative == -1 else 0
+    is_fraction = not hard and positive == 1 and 0 < truth[row] < 1
+    return positive, 0 if is_fraction else negative
 
 
 def joined(*pairs: LabelPair) -> LabelPair:

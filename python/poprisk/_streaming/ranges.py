@@ -33,7 +33,7 @@ def run_of(
     check_mergeable(batch.values, kind)
     ranking = ranking_of(batch)
     run = narrowed(Run(ranking.scores, (ranking.positives, ranking.negatives)))
-    return run, labels_in(batch, arguments["pos_label"])
+    return run, labels_in(batch, arguments["pos_label"], hard=True)
 
 
 def pooled(*runs: Run) -> Run:

@@ -13,11 +13,7 @@ from poprisk._inputs import Batch
 from poprisk._inputs.arrays import FLOAT64, widened
 from poprisk._inputs.decisions import checked_scores, score_dtype, threshold_for
 from poprisk._inputs.options import real_number
-from poprisk._thresholds.costs import (
-    cheapest_actions,
-    has_threshold,
-    require_shape,
-)
+from poprisk._thresholds.costs import cheapest_actions, has_threshold, require_shape
 from poprisk._transforms import sigmoid
 from poprisk._types import Array
 from poprisk._uncertainty.columns import CELLS, ClassColumns
@@ -25,6 +21,7 @@ from poprisk._uncertainty.columns import CELLS, ClassColumns
 
 class BinaryColumns(ClassColumns):
     width = 2
+    _hard = False  # whether a number between 0 and 1 in y can only be a label
 
     def __init__(self, batch: Batch, spread: None, options: Mapping[str, Any]) -> None:
         super().__init__(batch, spread, options)
@@ -49,7 +46,7 @@ class BinaryColumns(ClassColumns):
         )
 
     def check(self, hard: bool) -> None:
-        batch = self.batch
+        batch, self._hard = self.batch, hard
         self._raise_for(
             _core.binary_confusion(batch, None, 0.0) if hard else _core.brier(batch, None)
         )
@@ -68,7 +65,7 @@ class BinaryColumns(ClassColumns):
         assert self.batch.truth is not None
         truth = widened(self.batch.truth).reshape(-1)
         positive = self._is_positive(truth)
-        if truth.dtype.kind == "f" and self.batch.positive is None:
+        if truth.dtype.kind == "f" and self.batch.positive in (None, 1) and not self._hard:
             between = (truth > 0) & (truth < 1)
             if between.any():
                 return np.where(between, truth.astype(FLOAT64), positive)

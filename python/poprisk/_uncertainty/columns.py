@@ -12,10 +12,7 @@ from poprisk import _core
 from poprisk._inputs import Batch, Spread, explain
 from poprisk._inputs.arrays import FLOAT64, result_dtype
 from poprisk._inputs.options import real_number
-from poprisk._thresholds.costs import (
-    Costs,
-    as_costs,
-)
+from poprisk._thresholds.costs import Costs, as_costs
 from poprisk._types import Array
 
 CELLS = ("tn", "fp", "fn", "tp")
