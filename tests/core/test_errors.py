@@ -248,3 +248,12 @@ def test_one_kind_of_predictions():
         pr.cross_entropy([0, 1])
     with raises("pass logits= or probs=, not both"):
         pr.cross_entropy([0, 1], logits=[0, 1], probs=[0, 1])
+
+
+@pytest.mark.parametrize("metric", [pr.accuracy, pr.confusion])
+def test_labels_of_two_types_that_never_match(metric):
+    days = np.arange(3).astype("M8[D]")
+    for y, predicted in [(["a", "b", "c"], [b"a", b"b", b"c"]), (days, days.tolist())]:
+        with pytest.raises(TypeError, match="use the same type in both"):
+            metric(y, predicted)
+    assert pr.accuracy(["a", "b"], [np.str_("c"), np.str_("d")]) == 0

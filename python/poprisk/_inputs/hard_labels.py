@@ -1,9 +1,13 @@
 """Pairing labels with hard predicted labels."""
 
+import itertools
+from typing import Any
+
 import numpy as np
 
 from poprisk._core import plain_batch
 from poprisk._inputs.alignment import check_rows
+from poprisk._inputs.arrays import is_number
 from poprisk._inputs.batch import Batch, as_weights, no_rows
 from poprisk._inputs.classification import fit_rows, label_options
 from poprisk._inputs.labels import Labels, as_classes, as_labels, code_binary, code_multiclass
@@ -44,6 +48,8 @@ def label_batch(
         pos_label, ignore_index = label_options(pos_label, ignore_index)
     if names is None and (labels.names is None) != (decisions.names is None):
         _check_same_kind(labels, decisions, ignore_index)
+    elif names is None and labels.names and decisions.names:
+        _check_same_type([name for name in labels.names if name != ignore_index], decisions.names)
     pair = labels, decisions
     coded = (
         code_binary(pair, names, pos_label, ignore_index)
@@ -76,4 +82,18 @@ def _check_same_kind(labels: Labels, decisions: Labels, ignore_index: Label | No
             f"{named.argument} holds labels such as {others[0]!r}, but "
             f"{(decisions if named is labels else labels).argument} holds numbers; "
             "use the same labels in both"
+        )
+
+
+def _check_same_type(true: list[Any], predicted: list[Any]) -> None:
+    """Nor does text equal bytes, or a date NumPy's datetime."""
+    if not true or not set(true).isdisjoint(predicted):
+        return
+    pairs = itertools.product(set(map(type, true)), set(map(type, predicted)))
+    if not any(issubclass(a, b) or issubclass(b, a) for a, b in pairs) and not all(
+        map(is_number, (true[0], predicted[0]))
+    ):
+        raise TypeError(
+            f"y holds labels such as {true[0]!r}, but predicted holds {predicted[0]!r}; "
+            "use the same type in both"
         )
