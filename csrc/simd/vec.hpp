@@ -16,6 +16,15 @@
 // For the lambdas that are loop bodies.
 #define POPRISK_LAMBDA __attribute__((always_inline))
 
+#ifdef __aarch64__
+// xsimd's own float division and root on Arm are estimates, with which 15 / 15 is less than 1.
+template <>
+POPRISK_INLINE auto xsimd::batch<float, xsimd::best_arch>::operator/=(const batch& other) noexcept
+    -> batch& {
+    return *this = vdivq_f32(*this, other);
+}
+#endif
+
 // Each instruction set gets its own namespace, so the linker cannot mix up their functions.
 namespace poprisk::inline POPRISK_ISA {
 
@@ -137,6 +146,9 @@ POPRISK_INLINE Vec<T> rounded(Vec<T> values) {
 
 template <class T>
 POPRISK_INLINE Vec<T> square_root(Vec<T> values) {
+#ifdef __aarch64__
+    if constexpr (sizeof(T) == 4) return vsqrtq_f32(values);
+#endif
     return xsimd::sqrt(values);
 }
 

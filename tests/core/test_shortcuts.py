@@ -132,3 +132,18 @@ def test_float64_scores_that_share_their_leading_bits(isa, rng, rows, spread):
         np.testing.assert_array_equal(curve.thresholds[1:], np.unique(scores)[::-1])
         expected = roc_auc_score(y, scores.clip(max=9), sample_weight=given)
         assert curve.auc() == pytest.approx(expected, rel=1e-12)
+
+
+def test_division_and_roots_are_rounded_once(isa, dtype):
+    for bins in range(1, 60):
+        # With every edge in the bin below it, no bin holds both an over- and an underestimate.
+        p = np.arange(1, bins + 1, dtype=dtype) / dtype(bins)
+        y = np.arange(bins) % 2
+        expected = np.abs(p.astype(float) - y).mean()
+        assert pr.calibration_error(y, probs=p, bins=bins) == pytest.approx(expected, rel=1e-6)
+    std, zeros = np.arange(1, 200, dtype=dtype), np.zeros(199, dtype)
+    by_var, by_std = (
+        pr.crps(zeros, mean=zeros, reduction="none", **spread)
+        for spread in ({"var": std * std}, {"std": std})
+    )
+    np.testing.assert_array_equal(by_var, by_std)
