@@ -74,19 +74,27 @@ int lowest_fitting_level(const BinSteps& job, const std::vector<Part>& parts) {
     return std::max(level, job.level);
 }
 
+// operation(total, value, starts_bin) starts over by arithmetic: nothing could predict a branch.
 template <class Value, class Combine>
 void combine(const BinSteps& job, const Level* joins, int level, void* column, Combine operation) {
     auto* values = static_cast<Value*>(column);
     Index bin = 0;
     Value total = values[0];
-    for (Index i = 1; i < job.steps; ++i) {
-        const bool starts_bin = joins[i] > level;
-        const std::array choices{operation(total, values[i]), values[i]};
-        total = choices[static_cast<int>(starts_bin)];
-        bin += static_cast<Index>(starts_bin);
-        values[bin] = total;
+    for (Index i = 1, steps = job.steps; i < steps; ++i) {
+        const auto starts_bin = static_cast<Index>(joins[i] > level);
+        bin += starts_bin;
+        values[bin] = total = operation(total, values[i], starts_bin);
     }
 }
+
+constexpr auto kLast = [](double /*total*/, double value, Index /*starts_bin*/) { return value; };
+constexpr auto kSum = []<class Value>(Value total, Value value, Index starts_bin) {
+    return total * static_cast<Value>(1 - starts_bin) + value;
+};
+constexpr auto kHighest = [](double total, double value, Index starts_bin) {
+    static constexpr std::array kCeilings{kInf<double>, -kInf<double>};
+    return std::max(std::min(total, kCeilings[starts_bin]), value);
+};
 
 }  // namespace
 
@@ -113,14 +121,13 @@ Binned run<kIsa>(const BinSteps& job) {
     const auto combine_column = [&](Index index) {
         void* column = job.columns[index];
         if (index == 0) {
-            combine<double>(job, joins, level, column, [](double, double lower) { return lower; });
+            combine<double>(job, joins, level, column, kLast);
         } else if (index == std::ssize(job.columns) - 1) {
-            combine<double>(job, joins, level, column,
-                            [](double a, double b) { return std::max(a, b); });
+            combine<double>(job, joins, level, column, kHighest);
         } else if (job.counts) {
-            combine<std::int64_t>(job, joins, level, column, std::plus<>{});
+            combine<std::int64_t>(job, joins, level, column, kSum);
         } else {
-            combine<double>(job, joins, level, column, std::plus<>{});
+            combine<double>(job, joins, level, column, kSum);
         }
     };
     parallel_for(std::ssize(job.columns), combine_column, count > 1);

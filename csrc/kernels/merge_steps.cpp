@@ -60,16 +60,26 @@ void merge_pair(Tagged from, Tagged to, Index begin, Index middle, Index end) {
     Index first = begin;
     Index second = middle;
     Index out = begin;
-    const auto take = [&](Index step) POPRISK_LAMBDA {
-        to.scores[out] = from.scores[step];
-        to.sources[out++] = from.sources[step];
+    const auto move = [&](Index step, Index place) POPRISK_LAMBDA {
+        to.scores[place] = from.scores[step];
+        to.sources[place] = from.sources[step];
     };
-    while (first < middle && second < end) {
+    const auto take = [&](Index step) POPRISK_LAMBDA { move(step, out++); };
+    const auto take_higher = [&]() POPRISK_LAMBDA {
         const auto takes_first = static_cast<Index>(from.scores[first] >= from.scores[second]);
         take(second + ((first - second) & -takes_first));
         first += takes_first;
         second += 1 - takes_first;
+    };
+    // Each step waits for its loads, so both ends advance together.
+    for (Index back = end; middle - first >= 2 && end - second >= 2;) {
+        take_higher();
+        const auto takes_first = static_cast<Index>(from.scores[middle - 1] < from.scores[end - 1]);
+        move(end - 1 + ((middle - end) & -takes_first), --back);
+        middle -= takes_first;
+        end -= 1 - takes_first;
     }
+    while (first < middle && second < end) take_higher();
     while (first < middle) take(first++);
     while (second < end) take(second++);
 }

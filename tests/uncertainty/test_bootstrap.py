@@ -3,8 +3,6 @@
 import io
 import signal
 import sys
-import threading
-import time
 
 import numpy as np
 import pytest
@@ -38,7 +36,7 @@ def test_counts_are_independent_and_poisson():
 
 def test_every_instruction_set_draws_the_same(isa):
     found = counts_of(300, 2, seed=5)
-    _core.use_isa("baseline")
+    _core.use_isa(pr.runtime_info().available_isas[0])
     assert np.array_equal(found, counts_of(300, 2, seed=5))
 
 
@@ -172,25 +170,25 @@ def test_noise_is_what_calibrated_forecasts_show(rng, name, public, tolerance, w
     assert simulated.noise == approx(expected, rel=0.1)
 
 
-def test_ctrl_c_stops_a_long_bootstrap_within_a_second(rng):
+def test_ctrl_c_stops_a_long_bootstrap_after_one_short_native_call(rng, monkeypatch):
     y, scores = rng.random(200_000) < 0.3, rng.random(200_000)
-    sent = []
+    kernel, counts_drawn = _core.resampled_area, []
 
-    def interrupt():
-        sent.append(time.monotonic())
+    def interrupted(blocks, *arguments):
+        counts_drawn.append(blocks[2] * _core.RESAMPLE_BLOCK * len(y))
         signal.raise_signal(signal.SIGINT)
+        return kernel(blocks, *arguments)
 
+    monkeypatch.setattr(_core, "resampled_area", interrupted)
     # A shell ignores SIGINT in the jobs that it puts in the background.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(0.5, interrupt)
     try:
-        timer.start()
         with pytest.raises(KeyboardInterrupt):
             pr.estimate("roc_auc", y, scores, method="bootstrap", resamples=10**6)
-        assert time.monotonic() - sent[0] < 1
     finally:
-        timer.cancel()
         signal.signal(signal.SIGINT, before)
+    assert len(counts_drawn) == 1
+    assert counts_drawn[0] / pr.runtime_info().threads <= 2**25
 
 
 @pytest.mark.parametrize(

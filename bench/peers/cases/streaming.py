@@ -11,7 +11,7 @@ WARM_ROWS = 3 * 10**5
 
 
 def bounded_updates(updates: int, rows: int) -> Contest:
-    """A call makes all the updates: small ones fill our buffer four times, so its cost is included.
+    """A call makes all the updates: enough to fill our buffer twice, so its cost is included.
 
     Both sides have seen enough rows beforehand to put all our bins in use, as in a long stream.
     """
@@ -48,6 +48,6 @@ def bounded_updates(updates: int, rows: int) -> Contest:
 
 TITLE = "Streaming"
 CASES = [
-    Case("bounded updates x rows", (4, 10**5), bounded_updates, target=50),
-    Case("bounded updates x rows", (512, 256), bounded_updates, target=10),
+    Case("bounded updates x rows", (10, 10**5), bounded_updates, target=50),
+    Case("bounded updates x rows", (4096, 256), bounded_updates, target=10),
 ]

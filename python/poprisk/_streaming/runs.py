@@ -16,8 +16,9 @@ from poprisk._types import Array
 # Long ones stay apart until a result is wanted, since a merge widens them for a moment.
 _SHORT, _LONG = 2**16, 2**20
 _MERGED_AT_ONCE = 16
-# Short runs wait until they fill this share of the capacity, to spread the cost of a merge.
-_WAITING_SHARE = 1 / 16
+# Runs wait to be binned, which spreads the cost, until they hold this much for each bin allowed.
+# A weighted bin alone takes 48 bytes.
+_MOST_BYTES, _MOST_STEPS = 51, 4
 _ROUNDING = 1e-12
 
 
@@ -66,13 +67,17 @@ def check_mergeable(scores: Array, name: str) -> None:
 
 def absorbed(runs: Sequence[Run], run: Run, binning: Binning) -> tuple[Run, ...]:
     """`runs` and one more, with those of like length merged so that few remain."""
-    kept = [*runs, run]
-    waiting = sum(later.size for later in kept[1:])
-    if kept[0].size > binning.capacity or waiting > _WAITING_SHARE * binning.capacity:
+    bounded = binning.capacity < EXACT.capacity
+    kept = [*runs, narrowed(run) if bounded and runs and not run.level else run]
+    if bounded and (
+        kept[0].size > binning.capacity
+        or sum(each.size for each in kept) > _MOST_STEPS * binning.capacity
+        or sum(each.nbytes for each in kept) > _MOST_BYTES * binning.capacity
+    ):
         return (merged(kept, binning),)
     while len(kept) > 1 and kept[-2].size <= min(2 * kept[-1].size, _SHORT):
         kept[-2:] = [merged(kept[-2:], binning)]
-    if binning.capacity < EXACT.capacity:
+    if bounded:
         return tuple(kept)
     if sum(_SHORT < each.size <= _LONG for each in kept) >= _MERGED_AT_ONCE:
         long = [each for each in kept if each.size > _LONG]
