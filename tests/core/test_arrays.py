@@ -192,6 +192,30 @@ def test_long_identifiers_stay_apart_beside_a_null(module, make):
         pr.estimate("brier_score", Y, probs=P, clusters=column)
 
 
+@pytest.mark.parametrize(
+    ("module", "make"),
+    [
+        ("numpy", lambda _, x: x),
+        ("numpy", lambda np, x: np.ma.masked_equal([item or 0 for item in x], 0)),
+        ("pandas", lambda pd, x: pd.Series(x, dtype="Int64")),
+        ("pandas", lambda pd, x: pd.Series(x, dtype="Int64").to_frame()),
+        ("pandas", lambda pd, x: pd.array(x, dtype="UInt64")),
+        ("polars", lambda pl, x: pl.Series(x)),
+        ("polars", lambda pl, x: pl.Series(x).to_frame()),
+        ("pyarrow", lambda pa, x: pa.array(x)),
+        ("pyarrow", lambda pa, x: pa.chunked_array([x[:2], x[2:]])),
+    ],
+)
+def test_long_integers_stay_apart_beside_a_null_in_an_absent_row(module, make):
+    names = [2**60, 2**60 + 1, 2**60 + 2]
+    column = make(pytest.importorskip(module), [names[0], names[1], None, names[2]])
+    weights = [1, 1, 0, 1]
+    found = pr.confusion(column, [names[1]] * 2 + [names[0]] * 2, classes=names, weights=weights)
+    assert found.matrix.tolist() == [[0, 1, 0], [0, 1, 0], [1, 0, 0]]
+    with pytest.raises(ValueError, match=r"scores is missing at row \(?2.*would round"):
+        pr.roc_auc([0, 1, 0, 0], column, weights=weights)
+
+
 def test_a_multi_index_gives_groups():
     index = pytest.importorskip("pandas").MultiIndex.from_arrays([list("bab"), [1, 2, 1]])
     groups = as_groups(index, (3,))

@@ -15,6 +15,7 @@ from poprisk._types import Array, ArrayLike
 # NumPy has no bfloat16. A one-field record keeps the tag through slicing and broadcasting.
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 _SMALL_TABLE = 1000
+EXACT_IN_FLOAT64 = 2**53
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
 _PLAIN = [np.dtype(code) for code in "?bBhHiIlLqQefd"]
@@ -60,7 +61,8 @@ def _from_masked(source: Any, name: str) -> Any:
     if not np.ma.is_masked(source):
         return _from_anything(source, name)
     missing: Any = math.nan if source.dtype.kind in "biuf" else None
-    return np.where(source.mask, missing, source.data)
+    array = np.where(source.mask, missing, source.data)
+    return _keeping_integers(array, source.tolist) if source.dtype.kind in "iu" else array
 
 
 def _from_pandas(source: Any, name: str) -> Any:
@@ -70,18 +72,51 @@ def _from_pandas(source: Any, name: str) -> Any:
         if type(block) is np.ndarray:
             return block
     if not isinstance(source, sys.modules["pandas"].DataFrame):
-        return _from_table(source, name)
+        array = _from_table(source, name)
+        integers = hasattr(source, "dtype") and source.dtype.kind in "iu"
+        return _keeping_integers(array, source.tolist) if integers else array
     # Nullable columns would come as objects, which are slow and forget their precision.
-    if source.size < _SMALL_TABLE and (array := source.to_numpy()).dtype.kind != "O":
-        return array
+    if source.size < _SMALL_TABLE:
+        array = source.to_numpy()
+        if array.dtype.kind != "O" and not _may_be_rounded(array):
+            return array
     dtypes = set(source.dtypes)
     nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
     if not (nullable and all(dtype.kind in "biuf" for dtype in dtypes)):
         return source.to_numpy()
     common = np.result_type(*(getattr(dtype, "numpy_dtype", dtype.type) for dtype in dtypes))
-    if common.kind != "f" and not source.isna().any(axis=None):
+    if common.kind == "f":
+        return source.to_numpy(common, na_value=math.nan)
+    if not source.isna().any(axis=None):
         return source.to_numpy(common)
-    return source.to_numpy(common if common.kind == "f" else FLOAT64, na_value=math.nan)
+    array = source.to_numpy(FLOAT64, na_value=math.nan)
+    return _keeping_integers(array, lambda: source.to_numpy(object))
+
+
+def _from_polars(source: Any, name: str) -> Array:
+    array = _from_table(source, name)
+    if array.dtype is not FLOAT64 or not array.size:
+        return array
+    if array.ndim == 1:
+        return _keeping_integers(array, source.to_list) if source.dtype.is_integer() else array
+    integers = hasattr(source, "rows") and source.to_series().dtype.is_integer()
+    return _keeping_integers(array, source.rows) if integers else array
+
+
+def _from_arrow(source: Any, name: str) -> Array:
+    array = _from_anything(source, name)
+    types = sys.modules["pyarrow"].types
+    integers = hasattr(source, "null_count") and types.is_integer(source.type)
+    return _keeping_integers(array, source.to_pylist) if integers else array
+
+
+def _keeping_integers(array: Array, items: Callable[[], Any]) -> Array:
+    """A null turns integers into floats, which would merge long identifiers."""
+    return np.array(items(), object) if _may_be_rounded(array) else array
+
+
+def _may_be_rounded(array: Array) -> bool:
+    return array.dtype == FLOAT64 and bool((abs(array) >= EXACT_IN_FLOAT64).any())
 
 
 def _from_table(source: Any, name: str) -> Array:
@@ -92,8 +127,8 @@ def _from_table(source: Any, name: str) -> Array:
 _READERS: dict[str | None, Callable[[Any, str], Array]] = {
     "torch": _from_torch,
     "pandas": _from_pandas,
-    "polars": _from_table,
-    "pyarrow": _from_anything,
+    "polars": _from_polars,
+    "pyarrow": _from_arrow,
     "numpy.ma": _from_masked,
     None: _from_anything,
 }
@@ -124,9 +159,19 @@ def as_numbers(source: ArrayLike, name: str) -> Array:
                 "it must hold real numbers, so convert it first"
             )
     values = np.array(items)
+    if values.dtype == FLOAT64 and (missing := np.isnan(values)).any() and any(map(_rounds, items)):
+        raise ValueError(
+            f"{name} is missing at {row_text(int(missing.argmax()), array.shape)}, among integers "
+            "that float64 would round; fill or drop the missing ones"
+        )
+
     return (values if values.dtype in KERNEL_DTYPES else _as_float64(values, name)).reshape(
         array.shape
     )
+
+
+def _rounds(item: Any) -> bool:
+    return isinstance(item, numbers.Integral) and int(item) != float(item)
 
 
 def _as_float64(array: Array, name: str) -> Array:

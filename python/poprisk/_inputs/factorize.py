@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import FLOAT64, as_array, is_missing, widened
+from poprisk._inputs.arrays import as_array, is_missing, widened
 from poprisk._inputs.libraries import LIBRARY
 from poprisk._types import Array, ArrayLike
 
@@ -33,12 +33,6 @@ def factorize(source: ArrayLike, name: str) -> Factors:
     flat = array.ravel()
     codes, first = _core.number_values(flat)
     distinct = flat[first]
-    library = LIBRARY[type(source)]
-    nullable = library in ("pandas", "polars", "pyarrow") and array.ndim == 1
-    if nullable and array.dtype == FLOAT64 and (abs(distinct) >= 2**53).any():
-        # A null turns a column of integers into floats, which would merge long identifiers.
-        exact = source.to_pylist() if library == "pyarrow" else list(source)
-        return factorize(np.array(exact, object), name)
     items = list(distinct) if array.dtype.kind in "Mm" else distinct.tolist()
     if array.dtype.kind in "biuUS":
         return Factors(codes.reshape(array.shape), items)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poprisk._inputs.arrays import (
+    EXACT_IN_FLOAT64,
     KERNEL_DTYPES,
     as_array,
     as_numbers,
@@ -62,7 +63,7 @@ def as_labels(source: ArrayLike, argument: str) -> Labels:
 
 
 def _fits_float(label: Any) -> bool:
-    return is_number(label) and abs(label) < 2**53
+    return is_number(label) and abs(label) < EXACT_IN_FLOAT64
 
 
 def as_classes(classes: ArrayLike) -> list[Any]:
