@@ -233,3 +233,10 @@ def test_a_model_is_a_predictor_for_every_loss_that_fits():
     assert noisy.excess_risk(flat, "gaussian_nll") == pytest.approx(1 / 16, abs=1e-3)
     with pytest.raises(TypeError, match="one has classes"):
         pop.risk(flat, "squared_error")
+
+
+@pytest.mark.parametrize("likelihood", ["bernoulli", "categorical", "gaussian", "heteroscedastic"])
+def test_a_column_whose_squares_underflow_is_refused(rng, likelihood):
+    x = rng.normal(size=(200, 2)) * [1, 1e-170]
+    with pytest.raises(ValueError, match="column 1 of x varies by less than"):
+        pr.fit_linear(rng.integers(2, size=200), x=x, likelihood=likelihood)

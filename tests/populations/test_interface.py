@@ -143,3 +143,8 @@ def test_simulated_base_rates_show_their_error():
     assert abs(part.base_rates[1] - kept[1] / kept.sum()) < 4 * part.base_rate_error < 0.01
     assert "base_rate_error" in repr(part)
     assert "error" not in repr(TWO.where(lambda x: x > 0))
+
+
+def test_a_discrete_distribution_with_an_inexact_shift_is_refused():
+    with pytest.raises(ValueError, match="whole loc"):
+        pr.MixturePopulation([stats.poisson(2, loc=0.1)] * 2, [0.5, 0.5]).bayes_risk("zero_one")

@@ -13,6 +13,7 @@ _SAMPLE_ROWS, _BLOCK_ROWS = 512, 2048
 # Spreads along a direction, relative to the widest. A solver sees their squares.
 _NARROW = 1e-5
 _NEVER_ROUNDING, _ALWAYS_ROUNDING = 1e-6, 1e-13
+_FAINT = 1e-140  # the squares of a smaller range come near underflow
 
 
 class Basis(NamedTuple):
@@ -39,11 +40,21 @@ def basis_of(x: Array, weights: Array | None, l2: float) -> Basis:
     """x as it is, unless some of its columns are nearly collinear."""
     stride = len(x) // max(_SAMPLE_ROWS, 4 * x.shape[1]) + 1
     sample = x[::stride].astype(np.float64, order="F")
+    if not l2 and (faint := np.ptp(sample, axis=0) < _FAINT).any():
+        _check_range(x, np.flatnonzero(faint))
     centre = np.where(np.abs(sample.mean(0)) > 10 * sample.std(0), sample[0], 0)
     given = Basis(x, centre, np.full(x.shape[1], l2))
     if not _may_be_narrow(_design(sample, centre, weights, slice(None, None, stride)), l2):
         return given
     return _decorrelated(given, weights) or given
+
+
+def _check_range(x: Array, columns: Array) -> None:
+    if x.dtype != np.float64:
+        return
+    ranges = np.ptp(x[:, columns], axis=0)
+    if (faint := columns[(ranges > 0) & (ranges < _FAINT)]).size:
+        raise ValueError(f"column {faint[0]} of x varies by less than {_FAINT:g}; scale it up")
 
 
 def _design(x: Array, centre: Array, weights: Array | None, rows: slice) -> Array:

@@ -88,6 +88,11 @@ class Univariate:
         listed = getattr(getattr(self.source, "dist", self.source), "xk", None)
         if listed is not None:
             return _whole_if_possible(listed + (self.ends[0] - listed[0]))
+        if self.median + MAX_OUTCOMES - MAX_OUTCOMES != self.median:
+            raise ValueError(
+                f"{self.name} is shifted by a fraction, so SciPy cannot tell its values after "
+                "rounding; give it a whole loc"
+            )
         for reach in 2 ** np.arange(5, MAX_OUTCOMES.bit_length() - 1):
             x = self.median + np.arange(-reach, reach + 1)
             logs = self.log_density(x)
