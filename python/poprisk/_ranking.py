@@ -9,8 +9,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import FLOAT64
 from poprisk._inputs.decisions import checked_scores
+from poprisk._inputs.precision import FLOAT64
 from poprisk._inputs.weights import check_total, is_extreme, moderated
 from poprisk._types import Array
 

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import as_numbers, result_dtype
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.options import axis_index, real_number
 from poprisk._inputs.outputs import output_like
+from poprisk._inputs.precision import result_dtype
 from poprisk._types import Array, ArrayLike
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from poprisk import _core
 from poprisk._calibration.forecasts import Forecasts
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import FLOAT64, at_precision, result_dtype
 from poprisk._inputs.options import whole_number
+from poprisk._inputs.precision import FLOAT64, at_precision, result_dtype
 from poprisk._types import Array
 
 STRATEGIES = ("uniform", "quantile")

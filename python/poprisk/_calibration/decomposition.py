@@ -10,8 +10,8 @@ from poprisk._calibration.forecasts import NO_ROWS, Forecasts, forecasts_of
 from poprisk._calibration.isotonic import isotonic_fit
 from poprisk._calibration.problems import KINDS, binary_problems, top_label_batch
 from poprisk._inputs import class_batch, one_of
-from poprisk._inputs.arrays import at_precision
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.precision import at_precision
 from poprisk._inputs.weights import moderated
 from poprisk._losses import binary_cross_entropy, brier_score
 from poprisk._results import Result, brief

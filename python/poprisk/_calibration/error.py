@@ -17,8 +17,8 @@ from poprisk._calibration.forecasts import NO_ROWS, Forecasts, forecasts_of
 from poprisk._calibration.problems import KINDS, binary_problems, classwise_batch
 from poprisk._calibration.smoothing import GRID, smooth_error
 from poprisk._inputs import Batch, class_batch, one_of
-from poprisk._inputs.arrays import FLOAT64
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.precision import FLOAT64
 from poprisk._inputs.weights import is_extreme, moderated
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import undefined

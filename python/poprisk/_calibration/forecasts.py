@@ -7,9 +7,9 @@ import numpy as np
 
 from poprisk._calibration.problems import top_label_batch
 from poprisk._inputs import Batch
-from poprisk._inputs.arrays import FLOAT64, result_dtype, widened
 from poprisk._inputs.decisions import score_dtype
 from poprisk._inputs.groups import flat_rows
+from poprisk._inputs.precision import FLOAT64, result_dtype, widened
 from poprisk._ranking import Ranking, ranking_of
 from poprisk._transforms import sigmoid
 from poprisk._types import Array

@@ -4,10 +4,10 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import BFLOAT16, result_dtype, widened
 from poprisk._inputs.batch import batch_of
 from poprisk._inputs.groups import flat_rows
 from poprisk._inputs.labels import IGNORED, Labels
+from poprisk._inputs.precision import BFLOAT16, result_dtype, widened
 from poprisk._transforms import softmax
 from poprisk._types import Array
 

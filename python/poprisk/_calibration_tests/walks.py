@@ -7,8 +7,8 @@ import numpy as np
 from poprisk import _core
 from poprisk._calibration.forecasts import Forecasts, forecasts_of
 from poprisk._inputs import Batch
-from poprisk._inputs.arrays import FLOAT64
 from poprisk._inputs.groups import as_clusters
+from poprisk._inputs.precision import FLOAT64
 from poprisk._types import Array, ArrayLike
 
 

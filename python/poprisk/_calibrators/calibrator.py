@@ -15,9 +15,10 @@ from poprisk._calibrators.maps import Parameters, apply_map, inside_unit_interva
 from poprisk._calibrators.rows import split_rows
 from poprisk._inputs import Batch, one_of, unlabelled_batch
 from poprisk._inputs.alignment import check_indexes
-from poprisk._inputs.arrays import FLOAT64, as_numbers, result_dtype, row_text, widened
+from poprisk._inputs.arrays import as_numbers, row_text
 from poprisk._inputs.groups import as_groups, named_columns
 from poprisk._inputs.labels import listing
+from poprisk._inputs.precision import FLOAT64, result_dtype, widened
 from poprisk._results import Result, brief
 from poprisk._transforms import sigmoid, softmax
 from poprisk._types import Array, ArrayLike

@@ -4,7 +4,7 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import FLOAT64, widened
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._ranking import one_column
 from poprisk._transforms import log_softmax
 from poprisk._types import Array

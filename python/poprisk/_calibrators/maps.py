@@ -11,7 +11,7 @@ from poprisk._calibrators.logistic import NoOptimumError, fit_line, minimise, re
 from poprisk._calibrators.rows import Masses, masses_of, to_logits
 from poprisk._calibrators.temperature import fit_temperature
 from poprisk._inputs import Batch
-from poprisk._inputs.arrays import FLOAT64
+from poprisk._inputs.precision import FLOAT64
 from poprisk._transforms import sigmoid
 from poprisk._types import Array
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import FLOAT64
 from poprisk._inputs.groups import flat_rows
+from poprisk._inputs.precision import FLOAT64
 from poprisk._types import Array
 
 

@@ -13,7 +13,7 @@ from poprisk import _core
 from poprisk._calibrators.logistic import NoOptimumError
 from poprisk._calibrators.rows import take_rows
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import FLOAT32, result_dtype
+from poprisk._inputs.precision import FLOAT32, result_dtype
 
 LIMIT = 1e30  # of the temperature and its inverse, as in softmax
 _STRIDE = 31

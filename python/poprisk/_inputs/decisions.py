@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import FLOAT32, FLOAT64, at_precision, result_dtype, row_text
+from poprisk._inputs.arrays import row_text
 from poprisk._inputs.batch import Batch
 from poprisk._inputs.classification import split_columns
 from poprisk._inputs.faults import explain
 from poprisk._inputs.labels import Labels
 from poprisk._inputs.options import real_number
+from poprisk._inputs.precision import FLOAT32, FLOAT64, at_precision, result_dtype
 from poprisk._types import Array
 
 

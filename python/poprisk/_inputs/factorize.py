@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import as_array, is_missing, widened
+from poprisk._inputs.arrays import is_missing
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.libraries import LIBRARY
+from poprisk._inputs.precision import widened
 from poprisk._types import Array, ArrayLike
 
 _FEW_STRINGS = 2048  # up to here, Python objects cost less than polars' queries

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import row_text, widened
+from poprisk._inputs.arrays import row_text
 from poprisk._inputs.batch import Batch
 from poprisk._inputs.labels import Labels, listing
+from poprisk._inputs.precision import widened
 from poprisk._inputs.regression import Spread
 from poprisk._types import Array
 

@@ -8,16 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from poprisk._inputs.arrays import (
-    EXACT_IN_FLOAT64,
-    KERNEL_DTYPES,
-    as_array,
-    as_numbers,
-    is_missing,
-    is_number,
-    widened,
-)
+from poprisk._inputs.arrays import as_numbers, is_missing, is_number
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.factorize import Factors, dictionary_of, factorize
+from poprisk._inputs.precision import EXACT_IN_FLOAT64, KERNEL_DTYPES, widened
 from poprisk._types import Array, ArrayLike, Label
 
 IGNORED = -2.0

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import result_dtype
+from poprisk._inputs.precision import result_dtype
 from poprisk._types import Array
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from poprisk._core import one_of, plain_batch
 from poprisk._inputs.alignment import check_indexes, check_rows
-from poprisk._inputs.arrays import FLOAT32, FLOAT64, as_numbers
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.batch import Batch, as_weights, batch_of, no_rows
 from poprisk._inputs.libraries import LIBRARY
+from poprisk._inputs.precision import FLOAT32, FLOAT64
 from poprisk._types import Array, ArrayLike
 
 _SPREAD_CODES = {"var": 0, "std": 1, "log_var": 2}

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from poprisk._inputs.arrays import widened
 from poprisk._inputs.batch import Batch
+from poprisk._inputs.precision import widened
 from poprisk._types import Array
 
 # Between these, squares of weights and their products with losses keep every digit.

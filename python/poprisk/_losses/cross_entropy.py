@@ -5,11 +5,12 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, class_batch, one_of
 from poprisk._inputs.alignment import check_columns, check_indexes, check_per_class
-from poprisk._inputs.arrays import FLOAT64, as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.classification import split_columns
 from poprisk._inputs.labels import as_classes
 from poprisk._inputs.options import real_number
 from poprisk._inputs.outputs import is_same_view, output_like
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._losses.reduction import gradient_scale, loses_outcomes, reduced, row_losses, scored
 from poprisk._types import Array, ArrayLike, Label, Reduced, Reduction
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, Spread, explain
-from poprisk._inputs.arrays import result_dtype
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.precision import result_dtype
 from poprisk._inputs.weights import GREATEST_TOTAL, LEAST_TOTAL, is_extreme, moderated
 from poprisk._types import Array, Reduced
 from poprisk._undefined import undefined

@@ -8,8 +8,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Spread, gaussian_batch, regression_batch
-from poprisk._inputs.arrays import FLOAT64, result_dtype
 from poprisk._inputs.options import positive_number, real_number
+from poprisk._inputs.precision import FLOAT64, result_dtype
 from poprisk._losses.reduction import gradient_scale, overflowed, reduced, row_losses, scored
 from poprisk._types import Array, ArrayLike, Reduced, Reduction
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_array, widened
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.groups import named_columns
 from poprisk._inputs.libraries import LIBRARY
+from poprisk._inputs.precision import widened
 from poprisk._types import Array, ArrayLike
 
 _KEPT = ("pandas", "polars", "pyarrow", "torch")

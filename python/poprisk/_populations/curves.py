@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from poprisk._inputs.arrays import FLOAT64, as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._populations.approximate import Approximate, standard_error
 from poprisk._populations.laws import class_law
 from poprisk._populations.line import Line

@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from poprisk._inputs.arrays import FLOAT64, as_array, as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.options import real_number
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._populations.laws import ClassLaw, GaussianLaw, Law
 from poprisk._populations.losses import Loss, named_loss
 from poprisk._populations.predictions import one_each

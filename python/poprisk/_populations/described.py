@@ -8,8 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.options import whole_number
+from poprisk._inputs.precision import widened
 from poprisk._populations.containers import row_text
 from poprisk._populations.distributions import Distribution, Multivariate, Univariate
 from poprisk._populations.laws import Law

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from poprisk._inputs.alignment import check_indexes
-from poprisk._inputs.arrays import as_array, widened
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.groups import group_sums
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.precision import widened
 from poprisk._populations.containers import as_rows, columns_of, row_text, take
 from poprisk._populations.described import require_support
 from poprisk._populations.laws import Classes, ClassLaw, Law, RowLaw, class_law

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from poprisk._inputs.alignment import check_indexes
-from poprisk._inputs.arrays import as_array, as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.batch import per_row
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.groups import flat_rows
 from poprisk._inputs.labels import listing
 from poprisk._inputs.options import check_choice, real_number
+from poprisk._inputs.precision import widened
 from poprisk._losses import accuracy, brier_score, cross_entropy, gaussian_nll, squared_error
 from poprisk._populations.custom_loss import LossLike, losses_of, rows_of
 from poprisk._populations.losses import LOSS_NAMES

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.groups import named_columns
 from poprisk._inputs.labels import listing
+from poprisk._inputs.precision import widened
 from poprisk._populations.custom_loss import LossLike, as_loss
 from poprisk._populations.laws import Classes, ClassLaw, GaussianLaw, Law, class_law
 from poprisk._results import Result

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from poprisk._inputs.arrays import FLOAT64, as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.batch import no_rows, per_row
 from poprisk._inputs.labels import Labels, as_classes, as_labels, holds_numbers, listing
 from poprisk._inputs.options import one_label
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._populations.laws import Classes
 from poprisk._populations.rates import with_positive_last
 from poprisk._types import Array, ArrayLike, Label

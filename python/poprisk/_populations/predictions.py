@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import FLOAT64, as_array, as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.factorize import factorize
 from poprisk._inputs.labels import listing
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._populations.containers import count_of, row_text
 from poprisk._populations.laws import Classes
 from poprisk._types import Array

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import as_array, widened
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.factorize import dictionary_of, factorize
+from poprisk._inputs.precision import widened
 from poprisk._populations.containers import as_rows, columns_of, count_of
 from poprisk._types import Array, ArrayLike
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from poprisk._inputs import Batch, Spread
 from poprisk._inputs.alignment import check_indexes
-from poprisk._inputs.arrays import as_array, row_text
+from poprisk._inputs.arrays import row_text
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.groups import Groups, as_groups
 from poprisk._streaming import storage
 from poprisk._streaming.buffer import CAPACITY, LONGEST_BATCH, Buffer, Layout, layout_of

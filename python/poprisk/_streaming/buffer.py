@@ -9,9 +9,9 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, class_batch, explain
-from poprisk._inputs.arrays import widened
 from poprisk._inputs.groups import Groups
 from poprisk._inputs.labels import IGNORED
+from poprisk._inputs.precision import widened
 
 CAPACITY = 2**15
 # A longer batch pays for its own summary.

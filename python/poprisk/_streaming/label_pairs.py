@@ -3,8 +3,8 @@
 from typing import Any
 
 from poprisk._inputs import Batch
-from poprisk._inputs.arrays import widened
 from poprisk._inputs.options import one_label
+from poprisk._inputs.precision import widened
 from poprisk._types import Label
 from poprisk._uncertainty.rows import presence
 

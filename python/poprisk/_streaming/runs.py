@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import FLOAT32
+from poprisk._inputs.precision import FLOAT32
 from poprisk._types import Array
 
 # Short runs merge in pairs, and those of middle length many at once, which moves fewer bytes.

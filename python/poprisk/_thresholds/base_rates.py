@@ -7,8 +7,9 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain, one_of, unlabelled_batch
 from poprisk._inputs.alignment import check_per_class
-from poprisk._inputs.arrays import FLOAT64, as_numbers, result_dtype, row_text, widened
+from poprisk._inputs.arrays import as_numbers, row_text
 from poprisk._inputs.decisions import checked_scores
+from poprisk._inputs.precision import FLOAT64, result_dtype, widened
 from poprisk._types import Array, ArrayLike
 
 _SUM_TOLERANCE = 1e-2  # shares that were rounded for a table still pass; counts do not

@@ -6,8 +6,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import FLOAT64, result_dtype, widened
 from poprisk._inputs.batch import batch_of
+from poprisk._inputs.precision import FLOAT64, result_dtype, widened
 from poprisk._inputs.weights import moderated, spread_weights
 from poprisk._ranking import exact_scores
 from poprisk._thresholds.tally import present_rows, sums_by_code

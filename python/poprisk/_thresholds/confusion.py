@@ -6,9 +6,10 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, class_batch, explain, label_batch, one_of
-from poprisk._inputs.arrays import is_number, widened
+from poprisk._inputs.arrays import is_number
 from poprisk._inputs.decisions import threshold_for
 from poprisk._inputs.labels import Labels, as_classes, code_binary, encode
+from poprisk._inputs.precision import widened
 from poprisk._inputs.weights import check_total
 from poprisk._results import frozen
 from poprisk._thresholds import tally
@@ -103,11 +104,12 @@ def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
         return _count_classes(batch, batch.classes)
     given = batch.labels, batch.predicted
     if batch.labels.names is batch.predicted.names is None:
-        if batch.values.size < _LONG or _largest_early_label(batch) <= 1:
+        guess = 0 if batch.values.size < _LONG else _largest_early_label(batch)
+        if guess <= 1:
             totals = _core.binary_confusion(batch, None, 0.0)
             if not totals[0]:
                 return _binary_result(batch, totals[3:], None)
-        if (result := _count_indices(batch)) is not None:
+        if (result := _count_indices(batch, guess)) is not None:
             return result
     elif len((result := _count_names(batch, given, ignore_index)).classes) > 2:
         return result
@@ -122,14 +124,15 @@ def _largest_early_label(batch: Batch) -> int:
     return int(largest) if 0 < largest < tally.MAX_CLASSES else 0
 
 
-def _count_indices(batch: Batch) -> Any:
+def _count_indices(batch: Batch, guess: int) -> Any:
     """Numeric labels as class indices; None if only two occur, which makes them binary."""
-    size, matrix = tally.small_matrix(batch, _largest_early_label(batch))
+    size, matrix = tally.small_matrix(batch, guess)
     if size <= 2:  # a row that is absent made the first ones look multiclass
         return None
     names = list(range(size))
     result: Any = _count_classes(batch, names) if matrix is None else counts_of(matrix, names)
-    if matrix is not None and np.count_nonzero(matrix) > 4:  # more cells than two classes have
+    dense = tally.is_dense(size, batch.values.size)
+    if dense and np.count_nonzero(result.matrix) > 4:  # more cells than two classes have
         return result
     return result if np.count_nonzero(result.positives + result.fp) > 2 else None
 

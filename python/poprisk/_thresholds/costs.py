@@ -12,9 +12,10 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, explain, one_of, unlabelled_batch
-from poprisk._inputs.arrays import FLOAT64, as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.decisions import checked_scores, threshold_for
 from poprisk._inputs.options import real_number
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._results import Result, frozen
 from poprisk._transforms import softmax
 from poprisk._types import Array, ArrayLike

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_numbers, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.labels import as_classes
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.precision import widened
 from poprisk._results import Result, frozen
 from poprisk._thresholds.averages import class_average
 from poprisk._thresholds.costs import Costs

@@ -9,9 +9,10 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import one_of
-from poprisk._inputs.arrays import FLOAT64, as_numbers, at_precision, widened
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.decisions import score_dtype
 from poprisk._inputs.options import real_number
+from poprisk._inputs.precision import FLOAT64, at_precision, widened
 from poprisk._ranking import CURVE, MASSES, PRECISION, Ranking, rank, threshold_above
 from poprisk._results import frozen
 from poprisk._thresholds import roc

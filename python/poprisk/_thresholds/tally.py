@@ -4,7 +4,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, explain
-from poprisk._inputs.arrays import FLOAT64, is_number, row_text, widened
+from poprisk._inputs.arrays import is_number, row_text
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._inputs.weights import check_total, not_ignored, spread_weights
 from poprisk._types import Array
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch
-from poprisk._inputs.arrays import FLOAT64, widened
 from poprisk._inputs.decisions import checked_scores, score_dtype, threshold_for
 from poprisk._inputs.options import real_number
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._thresholds.costs import cheapest_actions, has_threshold, require_shape
 from poprisk._transforms import sigmoid
 from poprisk._types import Array

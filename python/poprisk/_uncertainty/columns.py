@@ -10,8 +10,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch, Spread, explain
-from poprisk._inputs.arrays import FLOAT64, result_dtype
 from poprisk._inputs.options import real_number
+from poprisk._inputs.precision import FLOAT64, result_dtype
 from poprisk._thresholds.costs import Costs, as_costs
 from poprisk._types import Array
 

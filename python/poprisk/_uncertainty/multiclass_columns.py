@@ -10,9 +10,9 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Batch
-from poprisk._inputs.arrays import FLOAT64, result_dtype, widened
 from poprisk._inputs.decisions import hard_labels
 from poprisk._inputs.options import whole_number
+from poprisk._inputs.precision import FLOAT64, result_dtype, widened
 from poprisk._thresholds.costs import (
     cheapest_actions,
 )

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from poprisk._inputs import Batch
-from poprisk._inputs.arrays import as_array, widened
 from poprisk._inputs.batch import as_weights
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.options import check_choice
+from poprisk._inputs.precision import widened
 from poprisk._thresholds.counts import MulticlassConfusion
 from poprisk._types import Array, ArrayLike
 from poprisk._uncertainty.bootstrap import Plan, resampled_statistic

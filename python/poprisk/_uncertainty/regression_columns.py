@@ -10,8 +10,8 @@ import numpy as np
 
 from poprisk import _core
 from poprisk._inputs import Spread
-from poprisk._inputs.arrays import FLOAT64, widened
 from poprisk._inputs.options import positive_number
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._types import Array
 from poprisk._uncertainty.columns import Columns
 

@@ -23,8 +23,8 @@ from poprisk._inputs import (
     regression_batch,
 )
 from poprisk._inputs.alignment import check_indexes
-from poprisk._inputs.arrays import BFLOAT16, FLOAT64, widened
 from poprisk._inputs.groups import Groups, as_clusters, as_groups, flat_rows
+from poprisk._inputs.precision import BFLOAT16, FLOAT64, widened
 from poprisk._inputs.weights import is_extreme
 from poprisk._ranking import Ranking
 from poprisk._types import Array, ArrayLike, Label

@@ -13,8 +13,8 @@ from poprisk._calibration.decomposition import Decomposition, decomposition_of
 from poprisk._calibration.forecasts import Forecasts, as_forecasts
 from poprisk._calibrators.line import CalibrationLine, line_influence, line_of
 from poprisk._calibrators.rows import to_logits
-from poprisk._inputs.arrays import BFLOAT16, FLOAT64
 from poprisk._inputs.batch import batch_of
+from poprisk._inputs.precision import BFLOAT16, FLOAT64
 from poprisk._ranking import CURVE, Ranking, ranking_of
 from poprisk._thresholds.sweep import Sweep
 from poprisk._types import Array

@@ -5,7 +5,8 @@ import sys
 
 import numpy as np
 
-from poprisk._inputs.arrays import as_numbers, row_text, widened
+from poprisk._inputs.arrays import as_numbers, row_text
+from poprisk._inputs.precision import widened
 from poprisk._types import Array, ArrayLike
 from poprisk._undefined import UndefinedMetricWarning, warn_user
 

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.arrays import as_array, as_numbers, is_number, row_text, widened
+from poprisk._inputs.arrays import as_numbers, is_number, row_text
+from poprisk._inputs.containers import as_array
 from poprisk._inputs.factorize import dictionary_of, factorize
 from poprisk._inputs.labels import listing
+from poprisk._inputs.precision import widened
 from poprisk._types import Array, ArrayLike
 
 

@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from poprisk import _core
-from poprisk._inputs.arrays import FLOAT64, widened
 from poprisk._inputs.batch import batch_of
+from poprisk._inputs.precision import FLOAT64, widened
 from poprisk._types import Array
 from poprisk.torch._autograd import Evaluation, Loss
 from poprisk.torch._tensors import broadcast, to_array

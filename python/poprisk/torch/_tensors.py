@@ -5,7 +5,7 @@ import torch
 from torch import _C, Tensor
 from torch.autograd import forward_ad
 
-from poprisk._inputs.arrays import BFLOAT16, FLOAT32, FLOAT64
+from poprisk._inputs.precision import BFLOAT16, FLOAT32, FLOAT64
 from poprisk._types import Array
 
 NUMPY_DTYPES = {
