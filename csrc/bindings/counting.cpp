@@ -2,7 +2,6 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/topics.hpp"
-#include "core/dictionary.hpp"
 
 namespace poprisk {
 namespace {
@@ -48,30 +47,12 @@ py::tuple group_sums(py::handle codes, Index groups, const py::tuple& columns, p
     return py::make_tuple(totals_of(job, job.rows), table.object);
 }
 
-// Objects are told apart by address, which leaves Python few to compare by value.
-py::tuple number_values(py::handle values) {
-    PyArrayObject* array = as_array(values);
-    if (!PyArray_IS_C_CONTIGUOUS(array)) throw py::value_error("expected a contiguous array");
-    const NewArray codes(PyArray_SIZE(array), NPY_INT32);
-    auto* numbers = codes.data<std::int32_t>();
-    std::vector<Index> first;
-    {
-        const py::gil_scoped_release release;
-        first = number_items(PyArray_BYTES(array), PyArray_ITEMSIZE(array), PyArray_SIZE(array),
-                             numbers);
-    }
-    const NewArray positions(std::ssize(first), NPY_INTP);
-    std::ranges::copy(first, positions.data<Index>());
-    return py::make_tuple(codes.object, positions.object);
-}
-
 }  // namespace
 
 void register_counting(py::module_& module) {
     module.def("binary_confusion", &binary_confusion);
     module.def("class_confusion", &class_confusion);
     module.def("group_sums", &group_sums);
-    module.def("number_values", &number_values);
 }
 
 }  // namespace poprisk

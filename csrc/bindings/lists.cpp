@@ -37,7 +37,7 @@ py::object array_of(PyObject* list, const std::vector<Index>& shape, int type, R
     return copied ? array : py::none();
 }
 
-// Nested lists of floats alone, ints alone or bools alone as an array; None for anything else.
+// Nested lists of only floats, ints, strings or bools as an array; None for anything else.
 py::object plain_list(py::handle list) {
     std::vector<Index> shape;
     PyObject* first = list.ptr();
@@ -62,6 +62,14 @@ py::object plain_list(py::handle list) {
                                           value = PyLong_AsLongLongAndOverflow(item, &overflow);
                                           return overflow == 0;
                                       });
+    }
+    if (PyUnicode_CheckExact(first)) {
+        return array_of<PyObject*>(list.ptr(), shape, NPY_OBJECT,
+                                   [](PyObject* item, PyObject*& value) {
+                                       if (!PyUnicode_CheckExact(item)) return false;
+                                       Py_XSETREF(value, Py_NewRef(item));
+                                       return true;
+                                   });
     }
     if (!PyBool_Check(first)) return py::none();
     return array_of<npy_bool>(list.ptr(), shape, NPY_BOOL, [](PyObject* item, npy_bool& value) {

@@ -1,6 +1,7 @@
 #include "core/dictionary.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <limits>
 
@@ -9,63 +10,90 @@
 namespace poprisk {
 namespace {
 
-constexpr Index kMinPartItems = Index{1} << 15;
+constexpr Index kMinPartItems = Index{1} << 13;
+constexpr Index kBlockItems = 256;
 
-// Open addressing over items of `Size` bytes, a constant where that allows a quicker comparison.
-template <class Size>
+using Word = std::uint64_t;
+
+template <class Stored = Word>
+Word word_at(const char* bytes) {
+    Stored stored;
+    std::memcpy(&stored, bytes, sizeof stored);
+    return stored;
+}
+
+// One-to-one.
+Word hash_of(Word word) { return (word ^ (word >> 32)) * 0x9e3779b97f4a7c15ULL; }
+
+// A text with its first and last bytes at hand, which for most labels are all of it.
+struct Key {
+    explicit Key(const Text& given) : text(given) {
+        const char* end = text.data + text.size;
+        if (text.size >= 4) {
+            // In halves that may coincide, since nothing could predict a branch on the size.
+            const Index step = 4 * static_cast<Index>(text.size >= 8);
+            head = word_at<std::uint32_t>(text.data) | word_at<std::uint32_t>(text.data + step)
+                                                           << 32;
+            tail = word_at<std::uint32_t>(end - 4 - step) | word_at<std::uint32_t>(end - 4) << 32;
+        } else if (text.size > 0) {
+            head = word_at<std::uint8_t>(text.data) | word_at<std::uint8_t>(end - 1) << 8;
+            tail = word_at<std::uint8_t>(text.data + text.size / 2);
+        }
+    }
+
+    bool operator==(const Key& other) const {
+        Word difference =
+            (head ^ other.head) | (tail ^ other.tail) |
+            static_cast<Word>((text.size ^ other.text.size) | (text.tag ^ other.text.tag));
+        if (difference != 0) return false;
+        for (Index at = 8; at < text.size - 8; at += 8)
+            difference |= word_at(text.data + at) ^ word_at(other.text.data + at);
+        return difference == 0;
+    }
+
+    Text text;
+    Word head = 0;
+    Word tail = 0;
+};
+
+Word hash_of(const Key& key) {
+    Word hash = key.head + static_cast<Word>(key.text.size);
+    for (Index at = 8; at < key.text.size - 8; at += 8)
+        hash = hash_of(hash ^ word_at(key.text.data + at));
+    return hash_of(hash_of(hash) + key.tail);
+}
+
+// Open addressing.
+template <class Item>
 class Dictionary {
 public:
-    Dictionary(const char* items, Size item_bytes)
-        : items_(items), item_bytes_(item_bytes), slots_(1024) {}
-
-    std::int32_t code_of(Index item) {
-        const std::uint64_t hash = hash_of(item);
+    std::int32_t code_of(const Item& item, Index position) {
+        const Word hash = hash_of(item);
         for (std::size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
             const Slot& slot = slots_[at];
-            if (slot.code < 0) return insert(at, hash, item);
-            // Up to a word, the hash is one-to-one.
-            if (slot.hash == hash && (item_bytes_ <= 8 || equal(item, first[slot.code])))
+            if (slot.code < 0) return insert(at, hash, item, position);
+            if (slot.hash == hash && (std::is_same_v<Item, Word> || items[slot.code] == item))
                 return slot.code;
         }
     }
 
+    std::vector<Item> items;
     std::vector<Index> first;
 
 private:
     struct Slot {
-        std::uint64_t hash = 0;
+        Word hash = 0;
         std::int32_t code = -1;
     };
 
-    [[nodiscard]] bool equal(Index a, Index b) const {
-        return std::memcmp(items_ + a * item_bytes_, items_ + b * item_bytes_, item_bytes_) == 0;
-    }
-
-    [[nodiscard]] std::uint64_t hash_of(Index item) const {
-        const char* bytes = items_ + item * item_bytes_;
-        const auto mix = [](std::uint64_t word) {
-            return (word ^ (word >> 32)) * 0x9e3779b97f4a7c15ULL;
-        };
-        std::uint64_t hash = 0;
-        std::uint64_t word = 0;
-        if (item_bytes_ < 8) {
-            std::memcpy(&word, bytes, std::min<Index>(item_bytes_, 8));
-            return mix(word);
-        }
-        for (Index at = 0; at < item_bytes_; at += 8) {
-            std::memcpy(&word, bytes + std::min<Index>(at, item_bytes_ - 8), 8);
-            hash = mix(hash ^ word);
-        }
-        return hash;
-    }
-
-    std::int32_t insert(std::size_t at, std::uint64_t hash, Index item) {
+    [[gnu::noinline]] std::int32_t insert(std::size_t at, Word hash, Item item, Index position) {
         if (first.size() == std::numeric_limits<std::int32_t>::max()) {
             throw std::invalid_argument("an array has more than 2^31 distinct values");
         }
         const auto code = static_cast<std::int32_t>(first.size());
         slots_[at] = {hash, code};
-        first.push_back(item);
+        items.push_back(item);
+        first.push_back(position);
         if (3 * first.size() > slots_.size()) grow();
         return code;
     }
@@ -82,28 +110,30 @@ private:
         slots_.swap(larger);
     }
 
-    const char* items_;
-    Size item_bytes_;
-    std::vector<Slot> slots_;
-    int shift_ = 54;
+    std::vector<Slot> slots_ = std::vector<Slot>(256);
+    int shift_ = 56;
 };
 
 // Each thread numbers a part on its own. The later parts then take over the first one's codes.
-template <class Size>
-std::vector<Index> number(const char* items, Size item_bytes, Index count, std::int32_t* codes) {
-    const Index parts = std::clamp<Index>(count / kMinPartItems, 1, thread_count());
+// for_each(begin, end, visit) calls visit(item, position).
+template <class Item, class ForEach>
+std::vector<Index> number(Index count, std::int32_t* codes, ForEach for_each) {
+    const Index least = std::is_same_v<Item, Word> ? 4 * kMinPartItems : kMinPartItems;
+    const Index parts = std::clamp<Index>(count / least, 1, thread_count());
     const auto cut = [&](Index part) { return count * part / parts; };
-    std::vector<Dictionary<Size>> dictionaries(parts, Dictionary<Size>(items, item_bytes));
+    std::vector<Dictionary<Item>> dictionaries(parts);
     parallel_for(parts, [&](Index part) {
-        Dictionary<Size> dictionary = std::move(dictionaries[part]);
-        const Index end = cut(part + 1);
-        for (Index item = cut(part); item < end; ++item) codes[item] = dictionary.code_of(item);
+        Dictionary<Item> dictionary = std::move(dictionaries[part]);
+        for_each(cut(part), cut(part + 1), [&](const Item& item, Index position) {
+            codes[position] = dictionary.code_of(item, position);
+        });
         dictionaries[part] = std::move(dictionary);
     });
     std::vector<std::vector<std::int32_t>> shared_codes(parts);
     for (Index part = 1; part < parts; ++part) {
-        for (const Index item : dictionaries[part].first)
-            shared_codes[part].push_back(dictionaries[0].code_of(item));
+        const Dictionary<Item>& own = dictionaries[part];
+        for (std::size_t code = 0; code < own.items.size(); ++code)
+            shared_codes[part].push_back(dictionaries[0].code_of(own.items[code], own.first[code]));
     }
     parallel_for(parts - 1, [&](Index index) {
         const std::int32_t* shared = shared_codes[index + 1].data();
@@ -113,19 +143,38 @@ std::vector<Index> number(const char* items, Size item_bytes, Index count, std::
     return std::move(dictionaries[0].first);
 }
 
-template <Index kBytes>
-using Bytes = std::integral_constant<Index, kBytes>;
+template <class Stored>
+std::vector<Index> number_words(const char* items, Index count, std::int32_t* codes) {
+    return number<Word>(count, codes, [=](Index begin, Index end, auto visit) {
+        for (Index i = begin; i < end; ++i) visit(word_at<Stored>(items + i * sizeof(Stored)), i);
+    });
+}
 
 }  // namespace
 
+std::vector<Index> number_texts(ReadTexts read, Index count, std::int32_t* codes) {
+    return number<Key>(count, codes, [=](Index begin, Index end, auto visit) {
+        std::array<Text, kBlockItems> texts;
+        for (Index start = begin; start < end; start += kBlockItems) {
+            const Index size = std::min(kBlockItems, end - start);
+            read(start, size, texts.data());
+            for (Index i = 0; i < size; ++i) visit(Key(texts[i]), start + i);
+        }
+    });
+}
+
 std::vector<Index> number_items(const char* items, Index item_bytes, Index count,
                                 std::int32_t* codes) {
+    const auto read = [=](Index begin, Index size, Text* texts) {
+        for (Index i = 0; i < size; ++i)
+            texts[i] = {items + (begin + i) * item_bytes, item_bytes, 0};
+    };
     switch (item_bytes) {
-        case 1: return number(items, Bytes<1>{}, count, codes);
-        case 2: return number(items, Bytes<2>{}, count, codes);
-        case 4: return number(items, Bytes<4>{}, count, codes);
-        case 8: return number(items, Bytes<8>{}, count, codes);
-        default: return number(items, item_bytes, count, codes);
+        case 1: return number_words<std::uint8_t>(items, count, codes);
+        case 2: return number_words<std::uint16_t>(items, count, codes);
+        case 4: return number_words<std::uint32_t>(items, count, codes);
+        case 8: return number_words<Word>(items, count, codes);
+        default: return number_texts(read, count, codes);
     }
 }
 

@@ -6,6 +6,7 @@ from poprisk._core.calibrators import *  # noqa: F403
 from poprisk._core.counting import *  # noqa: F403
 from poprisk._core.lists import *  # noqa: F403
 from poprisk._core.losses import *  # noqa: F403
+from poprisk._core.numbering import *  # noqa: F403
 from poprisk._core.populations import *  # noqa: F403
 from poprisk._core.ranking import *  # noqa: F403
 from poprisk._core.resampling import *  # noqa: F403

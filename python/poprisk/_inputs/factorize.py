@@ -12,7 +12,7 @@ from poprisk._inputs.libraries import LIBRARY
 from poprisk._inputs.precision import widened
 from poprisk._types import Array, ArrayLike
 
-_FEW_STRINGS = 2048  # up to here, Python objects cost less than polars' queries
+_FEW_CATEGORIES = 256  # up to here, Python objects cost less than polars' queries
 
 
 class Factors(NamedTuple):
@@ -55,41 +55,47 @@ def dictionary_of(source: Any) -> Factors | None:
         if hasattr(values, "categories"):
             return Factors(values.codes, values.categories.tolist())
         if getattr(source.dtype, "storage", None) == "pyarrow":
-            codes, names = values.factorize()
-            return Factors(codes, names.tolist())
+            return dictionary_of(values.__arrow_array__())
     elif library == "polars":
         return _polars_dictionary(source) if hasattr(source, "to_physical") else None
     elif library == "pyarrow" and hasattr(source, "dictionary_encode"):
-        types = sys.modules["pyarrow"].types
-        if (
-            types.is_string(source.type)
-            or types.is_large_string(source.type)
-            or types.is_dictionary(source.type)
-        ):
-            encoded = source.dictionary_encode()
-            if hasattr(encoded, "combine_chunks"):
-                encoded = encoded.combine_chunks()
-            codes = encoded.indices.cast("int32").fill_null(-1).to_numpy()
-            names = encoded.dictionary.to_pylist()
-            if encoded.dictionary.null_count:
-                return _without_missing(codes, [*names, None])  # the last one is for the code -1
-            return Factors(codes, names)
+        return _arrow_dictionary(source)
     return None
 
 
 def _polars_dictionary(source: Any) -> Factors | None:
     polars = sys.modules["polars"]
     dtype = type(getattr(source, "dtype", None))
-    if dtype not in (polars.String, polars.Categorical, polars.Enum):
+    if dtype is polars.String:
+        return _streamed_strings(source)
+    if dtype not in (polars.Categorical, polars.Enum):
         return None
-    if len(source) <= _FEW_STRINGS:
-        return _without_missing(np.arange(len(source), dtype=np.int32), source.to_list())
-    if dtype is not polars.String:
-        codes, first = _core.number_values(np.ascontiguousarray(source.to_physical().to_numpy()))
-        return _without_missing(codes, source[first].to_list())
-    names = source.drop_nulls().unique(maintain_order=True)
-    codes = source.cast(polars.Enum(names)).to_physical().cast(polars.Int32)
-    return Factors(codes.fill_null(-1).to_numpy(), names.to_list())
+    if len(source) <= _FEW_CATEGORIES:
+        return factorize(source.to_list(), "")
+    codes, first = _core.number_values(np.ascontiguousarray(source.to_physical().to_numpy()))
+    return _without_missing(codes, source[first].to_list())
+
+
+def _arrow_dictionary(source: Any) -> Factors | None:
+    pyarrow = sys.modules["pyarrow"]
+    kind, chunked = source.type, hasattr(source, "chunks")
+    if str(kind) in ("string", "large_string", "string_view"):
+        return _streamed_strings(source if chunked else pyarrow.chunked_array([source]))
+    if not pyarrow.types.is_dictionary(kind):
+        return None
+    encoded = source.combine_chunks() if chunked else source
+    codes = encoded.indices.cast("int32").fill_null(-1).to_numpy()
+    names = encoded.dictionary.to_pylist()
+    if encoded.dictionary.null_count:
+        return _without_missing(codes, [*names, None])  # the last one is for the code -1
+    return Factors(codes, names)
+
+
+def _streamed_strings(source: Any) -> Factors | None:
+    if not hasattr(source, "__arrow_c_stream__"):
+        return None
+    codes, names = _core.number_strings(source.__arrow_c_stream__())
+    return _without_missing(codes, names) if None in names else Factors(codes, names)
 
 
 def _without_missing(codes: Array, items: list[Any]) -> Factors:

@@ -111,6 +111,9 @@ def encode(
             IGNORED if skipped else vocabulary.get(name, math.nan)
             for name, skipped in zip(names, ignored, strict=True)
         ]
+        if table == list(range(len(table))) and codes.size and codes.flat[codes.argmin()] >= 0:
+            coded.append(codes)
+            continue
         dtype = np.float32 if len(vocabulary) < _EXACT_IN_FLOAT32 else np.float64
         coded.append(np.asarray(np.array([*table, math.nan], dtype).take(codes)))
     return coded, vocabulary
