@@ -9,8 +9,15 @@ namespace poprisk::inline POPRISK_ISA {
 template <class T>
 class Logit {
 public:
-    POPRISK_INLINE explicit Logit(Vec<T> z)
-        : negative_(z < T{0}), size_(magnitude(z)), odds_(exp_nonpositive(-size_)) {}
+    POPRISK_INLINE explicit Logit(Vec<T> z) : Logit(z, lesser_odds(z)) {}
+
+    // A loop is quicker if the odds come from an earlier one: the CPU overlaps short chains better.
+    POPRISK_INLINE Logit(Vec<T> z, Vec<T> odds)
+        : negative_(z < T{0}), size_(magnitude(z)), odds_(odds) {}
+
+    [[nodiscard]] static POPRISK_INLINE Vec<T> lesser_odds(Vec<T> z) {
+        return exp_nonpositive(-magnitude(z));
+    }
 
     [[nodiscard]] POPRISK_INLINE Vec<T> probability() const {
         return choose(negative_, odds_, Vec<T>(1)) / (odds_ + T{1});
@@ -36,7 +43,7 @@ public:
 private:
     Mask<T> negative_;
     Vec<T> size_;
-    Vec<T> odds_;  // of the less likely class
+    Vec<T> odds_;
 };
 
 // Clips -log p, which unlike clipping p works where 1 - clip rounds to 1.

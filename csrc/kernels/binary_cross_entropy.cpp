@@ -35,13 +35,21 @@ private:
     std::array<T, 2> spread_;
 };
 
+// Gives a function from a position to the logits there.
+template <class T>
+auto logits_at(Tile<T>& tile, const T* logits) {
+    const T* odds = tile.template derive<true>(
+        [](Vec<T> z) POPRISK_LAMBDA { return Logit<T>::lesser_odds(z); }, logits);
+    return [=](Index i) POPRISK_LAMBDA { return Logit<T>(load(logits + i), load(odds + i)); };
+}
+
 template <class T, class SharesAt>
 void losses_and_gradient(Tile<T>& tile, const BinaryCrossEntropy& job, SharesAt shares_at,
                          const T* logits, T* losses) {
     const T* scale = tile.scaled_weights(job.gradient_scale);
     T* gradient = tile.output(job.gradient);
-    tile.template each<true>([=](Index i) POPRISK_LAMBDA {
-        const Logit<T> logit(load(logits + i));
+    tile.template each<true>([=, logit_at = logits_at(tile, logits)](Index i) POPRISK_LAMBDA {
+        const Logit<T> logit = logit_at(i);
         const auto [on, off] = shares_at(i);
         store(losses + i, logit.cross_entropy(on, off));
         store(gradient + i, weigh(load(scale + i), logit.residual(on, off)));
@@ -82,9 +90,9 @@ const T* losses_given(Tile<T>& tile, const BinaryCrossEntropy& job, SharesAt sha
     if (job.gradient) {
         losses_and_gradient(tile, job, shares_at, predictions.values, losses);
     } else if (job.batch.kind == Kind::logits) {
-        fill([=](Index i, Vec<T> on, Vec<T> off) POPRISK_LAMBDA {
-            return Logit<T>(load(predictions.values + i)).cross_entropy(on, off);
-        });
+        const auto logit_at = logits_at(tile, predictions.values);
+        fill([=](Index i, Vec<T> on, Vec<T> off)
+                 POPRISK_LAMBDA { return logit_at(i).cross_entropy(on, off); });
     } else {
         fill([=](Index i, Vec<T> on, Vec<T> off) POPRISK_LAMBDA {
             return Probability<T>(predictions.values, predictions.complement, i)

@@ -76,7 +76,11 @@ void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* results)
                 z = mul_add(value, Lanes(coef[j]), z);
             }
             store(logits + i, z);
-            const Logit<double> logit(z);
+        });
+        const double* odds = tile.derive(
+            [](Lanes z) POPRISK_LAMBDA { return Logit<double>::lesser_odds(z); }, logits);
+        tile.each([=](Index i) POPRISK_LAMBDA {
+            const Logit<double> logit(load(logits + i), load(odds + i));
             const Lanes on = load(truth + i);
             store(losses + i, logit.cross_entropy(on, 1.0 - on));
             store(residuals + i,
@@ -89,7 +93,7 @@ void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* results)
         double* curvature = tile.column();
         double* scaled = tile.column();
         tile.each([=](Index i) POPRISK_LAMBDA {
-            const Lanes rarer = Logit<double>(-magnitude(load(logits + i))).probability();
+            const Lanes rarer = load(odds + i) / (load(odds + i) + 1.0);
             store(curvature + i, keep(present(i), rarer * (1.0 - rarer) * load(weights + i)));
         });
         for (Index j = 0; j < width; ++j) {

@@ -36,9 +36,9 @@ void add_tile(const LogisticLoss& job, Tile<double>& tile, Sums& sums) {
         }
         const Doubles on = keep(used, load(positives + i));
         const Doubles off = keep(used, load(negatives + i));
-        const Logit<double> logit(z);
+        const Doubles odds = Logit<double>::lesser_odds(z);
+        const Logit<double> logit(z, odds);
         const Doubles residual = logit.residual(on, off);
-        const Doubles odds = exp_nonpositive(-magnitude(z));
         const Doubles curvature = (on + off) * odds / ((odds + 1.0) * (odds + 1.0));
         loss += logit.cross_entropy(on, off);
         for (int j = 0; j < kTerms; ++j) {

@@ -148,18 +148,11 @@ private:
         const auto error_at = [y = truth_, mean = mean_](Index i)
                                   POPRISK_LAMBDA { return load(mean + i) - load(y + i); };
         if (job_.loss == RegressionLoss::crps) {
-            tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
-                const Vec<T> inverse_std = scale_at(i).inverse_std;
-                const Vec<T> error = magnitude(error_at(i));
-                const Vec<T> z = weigh(error, inverse_std);
-                const Vec<T> overshoot = weigh(normal_density(z), T{1} - z * mills_ratio(z));
-                const Vec<T> per_std =
-                    mul_add(overshoot, Vec<T>(2), Vec<T>(-std::numbers::inv_sqrtpi_v<T>));
-                store(losses + i, error + per_std / inverse_std);
-            });
-            // Alone among the losses, this one stays finite at a spread of 0.
-            blame_spread();
-        } else if (!job_.mean_gradient) {
+            tile_.template each<true>(
+                [=](Index i) POPRISK_LAMBDA { store(losses + i, scale_at(i).inverse_std); });
+            return ranked_probability_scores(losses);
+        }
+        if (!job_.mean_gradient) {
             tile_.template each<true>([=](Index i) POPRISK_LAMBDA {
                 const auto scale = scale_at(i);
                 store(losses + i, scale.nll(scale.standardise(error_at(i))[1], constant));
@@ -179,6 +172,27 @@ private:
             write_spread_gradient(by, slopes);
         }
         return losses;
+    }
+
+    // In several loops, since the CPU overlaps short chains better.
+    const T* ranked_probability_scores(const T* inverse_stds) {
+        // Alone among the losses, this one stays finite at a spread of 0.
+        blame_spread();
+        const T* scores = tile_.derive(
+            [](Vec<T> y, Vec<T> mean, Vec<T> by) { return weigh(magnitude(mean - y), by); }, truth_,
+            mean_, inverse_stds);
+        const T* densities = tile_.template derive<true>(
+            [](Vec<T> z) POPRISK_LAMBDA { return normal_density(z); }, scores);
+        const T* ratios =
+            tile_.derive([](Vec<T> z) POPRISK_LAMBDA { return z * mills_ratio(z); }, scores);
+        return tile_.derive(
+            [](Vec<T> y, Vec<T> mean, Vec<T> inverse_std, Vec<T> density, Vec<T> ratio)
+                POPRISK_LAMBDA {
+                    const Vec<T> per_std = mul_add(weigh(density, T{1} - ratio), Vec<T>(2),
+                                                   Vec<T>(-std::numbers::inv_sqrtpi_v<T>));
+                    return magnitude(mean - y) + per_std / inverse_std;
+                },
+            truth_, mean_, inverse_stds, densities, ratios);
     }
 
     void write_spread_gradient(const T* by, const T* slopes) {
