@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from poprisk._populations.objectives import rows_per_product
 from poprisk._results import frozen
 from poprisk._types import Array
 
@@ -65,7 +66,9 @@ def _design(x: Array, centre: Array, weights: Array | None, rows: slice) -> Arra
 
 
 def _may_be_narrow(design: Array, l2: float) -> bool:
-    products = design.T @ design
+    step = rows_per_product(design.shape[1])
+    blocks = np.split(design, range(step, len(design), step))
+    products = np.asarray(sum(block.T @ block for block in blocks))
     products += np.diag([0, *[l2 * products[0, 0]] * (len(products) - 1)])
     if not (np.isfinite(products).all() and products.any()):
         return False

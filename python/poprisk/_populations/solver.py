@@ -17,6 +17,7 @@ _SAMPLE_ROWS = 2**15
 _MAX_ROUNDS = 30
 # Of the whitened gradient. A last Newton step, which needs no pass, then goes well below it.
 _TOLERANCE = 1e-6
+_WELL_CURVED = 1e-8
 _FLAT = 1e-13  # a direction with less of the curvature than this is one of collinear columns
 
 
@@ -38,7 +39,13 @@ class Whitening(NamedTuple):
             raise NotFiniteError
         sizes = np.sqrt(hessians.diagonal(0, 1, 2))
         scales = (sizes > 0) / np.where(sizes > 0, sizes, 1)
-        values, vectors = np.linalg.eigh(hessians * scales[:, :, None] * scales[:, None, :])
+        scaled = hessians * scales[:, :, None] * scales[:, None, :]
+        # Unlike eigenvectors, these leave BLAS's threads asleep, which would spin against our pool.
+        values = np.linalg.eigvalsh(scaled)
+        if (values[:, 0] > _WELL_CURVED * values[:, -1]).all():
+            roots = np.linalg.inv(np.linalg.cholesky(scaled)).mT
+            return cls(scales[:, :, None] * roots, values.size)
+        values, vectors = np.linalg.eigh(scaled)
         curved = values > _FLAT * values[:, -1:]
         inverse_roots = curved / np.sqrt(np.where(curved, values, 1))
         return cls(scales[:, :, None] * vectors * inverse_roots[:, None, :], int(curved.sum()))
