@@ -72,4 +72,6 @@ def threshold_for(batch: Batch, threshold: float | None) -> float:
     if dtype.kind in "biu":
         # The same rows, from a value that the kernel's float32 cannot round across an integer.
         return float(math.ceil(value)) if math.isfinite(value) else value
-    return value if dtype is FLOAT32 and abs(value) < 1e38 else float(at_precision(value, dtype))
+    if dtype is FLOAT64 or (dtype is FLOAT32 and abs(value) < 1e38):
+        return value
+    return float(at_precision(value, dtype))

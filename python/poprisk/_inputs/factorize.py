@@ -12,7 +12,7 @@ from poprisk._inputs.libraries import LIBRARY
 from poprisk._inputs.precision import widened
 from poprisk._types import Array, ArrayLike
 
-_FEW_CATEGORIES = 256  # up to here, Python objects cost less than polars' queries
+_FEW_ROWS = 4096  # up to here, a categorical's strings cost less than polars' query for its codes
 
 
 class Factors(NamedTuple):
@@ -70,10 +70,10 @@ def _polars_dictionary(source: Any) -> Factors | None:
         return _streamed_strings(source)
     if dtype not in (polars.Categorical, polars.Enum):
         return None
-    if len(source) <= _FEW_CATEGORIES:
-        return factorize(source.to_list(), "")
+    if len(source) <= _FEW_ROWS:
+        return _streamed_strings(source.cast(polars.String))
     codes, first = _core.number_values(np.ascontiguousarray(source.to_physical().to_numpy()))
-    return _without_missing(codes, source[first].to_list())
+    return _without_missing(codes, [source[row] for row in first.tolist()])
 
 
 def _arrow_dictionary(source: Any) -> Factors | None:
