@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 NATIVE_LAYERS = ["core", "simd", "kernels", "bindings"]
 PYTHON_LAYERS = [
     {"_plots"},
-    {"_core", "_types", "_results", "_undefined", "_progress"},
+    {"_core", "_types", "_names", "_results", "_undefined", "_progress"},
     {"_inputs"},
     {"_runtime", "_transforms", "_losses", "_ranking", "_thresholds"},
     {"_calibration", "_calibrators", "_calibration_tests", "_populations"},

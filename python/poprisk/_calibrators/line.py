@@ -45,7 +45,8 @@ class CalibrationLine(Result):
         def curve(index: int) -> Array:
             return np.asarray(sigmoid(slopes[index] * logits + intercepts[index]))
 
-        return draw_maps(ax, sigmoid(logits), curve, len(slopes), "Fitted outcome rate")
+        names = [f"class {k}" for k in range(len(slopes))] if len(slopes) > 1 else [""]
+        return draw_maps(ax, sigmoid(logits), curve, names, "Fitted outcome rate")
 
 
 def line_of(ranking: Ranking, kind: str, effective_rows: float | None = None) -> CalibrationLine:

@@ -6,17 +6,20 @@ from poprisk._plots.style import (
     COLOURS,
     GREY,
     MOST_CURVES,
+    MOST_MARKERS,
     Array,
     Axes,
+    add_curve,
+    add_reference,
+    curve_count,
     new_axes,
+    next_colour,
     note_left_out,
-    plain,
     thinned,
 )
 
-_CURVE, _REFERENCE = "curve", "reference"  # ids that let several results share the axes
 _HISTOGRAM_HEIGHT = 0.12
-_MOST_MARKERS = 200
+
 _MARGIN = 0.02
 _BULK = 0.99
 
@@ -33,16 +36,16 @@ def draw_reliability(
 ) -> Axes:
     """A curve, or separate `points` with a bar of the band each, over a histogram."""
     ax = _with_diagonal(ax, "Predicted probability", "Observed rate")
-    first = not _count(ax, _CURVE)
+    first = not curve_count(ax)
     counts, width = histogram
     edges, height = np.linspace(0, width, len(counts) + 1), width
     if width < 1:  # rare events; the rates of the last few rows may leave the picture
         bulk = edges[np.searchsorted(counts.cumsum(), _BULK * counts.sum())]
-        width = min(width, 1.2 * predicted[-1])
+        width = min(width, 1.2 * max(predicted[-1], bulk))
         height = min(max(2 * width, 1.2 * np.interp(bulk, predicted, observed)), 1)
     _show_corner(ax, width, height, grow=not first)
-    colour = _next_colour(ax)
-    markers = (points and len(predicted) <= _MOST_MARKERS) or not np.ptp(predicted)
+    colour = next_colour(ax)
+    markers = (points and len(predicted) <= MOST_MARKERS) or np.ptp(predicted) <= _MARGIN * width
     if band is not None and level is not None:
         probs, low, high = (column[thinned(band[2] - band[1])] for column in band)
         name = f"{100 * level:g}% band if calibrated" if first else ""
@@ -60,16 +63,8 @@ def draw_reliability(
             label="Where predictions lie" if first else None,
         )
     kept = thinned(observed)
-    ax.plot(
-        predicted[kept],
-        observed[kept],
-        color=colour,
-        marker="o" if markers else "",
-        markersize=4,
-        linewidth=1 if points else 1.8,
-        label=_name(label),
-        gid=_CURVE,
-    )
+    style = {"marker": "o" if markers else "", "markersize": 4, "linewidth": 1 if points else 1.8}
+    add_curve(ax, predicted[kept], observed[kept], _name(label), **style)
     ax.legend(loc="upper left", frameon=False, fontsize="small")
     return ax
 
@@ -79,7 +74,7 @@ def draw_coverage(ax: Axes | None, levels: Array, coverage: Array, label: str | 
     ax = _with_diagonal(ax, "Level of the central interval", "Share of outcomes inside")
     _show_corner(ax, 1, 1, grow=False)
     for row, name in _named_outputs(ax, coverage, label):
-        ax.plot(levels, row, color=_next_colour(ax), label=name, gid=_CURVE)
+        add_curve(ax, levels, row, name)
     ax.legend(loc="upper left", frameon=False, fontsize="small")
     return ax
 
@@ -87,11 +82,11 @@ def draw_coverage(ax: Axes | None, levels: Array, coverage: Array, label: str | 
 def draw_pit(ax: Axes | None, shares: Array, label: str | None) -> Axes:
     """One histogram per row of `shares`, as densities."""
     ax = new_axes(ax, "Forecast probability below the outcome (PIT)", "Density")
-    _reference(ax, (1, 1))
+    add_reference(ax, (0, 1), (1, 1), "Calibrated")
     bins = shares.shape[1]
     edges = np.linspace(0, 1, bins + 1).repeat(2)[1:-1]
     for row, name in _named_outputs(ax, shares, label):
-        ax.plot(edges, bins * row.repeat(2), color=_next_colour(ax), label=name, gid=_CURVE)
+        add_curve(ax, edges, bins * row.repeat(2), name)
     ax.set_ylim(bottom=0, auto=True)
     ax.update_datalim([(0, 0)])
     ax.legend(loc="best", frameon=False, fontsize="small")
@@ -100,7 +95,7 @@ def draw_pit(ax: Axes | None, shares: Array, label: str | None) -> Axes:
 
 def _with_diagonal(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     ax = new_axes(ax, xlabel, ylabel, size=(4.8, 4.6))
-    _reference(ax, (0, 1))
+    add_reference(ax, (0, 1), (0, 1), "Calibrated")
     return ax
 
 
@@ -112,21 +107,8 @@ def _show_corner(ax: Axes, width: float, height: float, *, grow: bool) -> None:
     ax.set(xlim=width * span, ylim=height * span)
 
 
-def _reference(ax: Axes, heights: tuple[float, float]) -> None:
-    if not _count(ax, _REFERENCE):
-        ax.plot((0, 1), heights, "--", color=GREY, linewidth=1, label="Calibrated", gid=_REFERENCE)
-
-
-def _count(ax: Axes, gid: str) -> int:
-    return sum(line.get_gid() == gid for line in ax.lines)
-
-
-def _next_colour(ax: Axes) -> str:
-    return COLOURS[_count(ax, _CURVE) % len(COLOURS)]
-
-
 def _name(label: str | None) -> str:
-    return plain("Observed" if label is None else label)
+    return "Observed" if label is None else label
 
 
 def _named_outputs(ax: Axes, rows: Array, label: str | None) -> list[tuple[Array, str | None]]:
@@ -137,4 +119,4 @@ def _named_outputs(ax: Axes, rows: Array, label: str | None) -> list[tuple[Array
         note_left_out(ax, len(rows), "outputs")
         return [(row, None) for row in rows[:MOST_CURVES]]
     prefix = "Output" if label is None else f"{label}, output"
-    return [(row, plain(f"{prefix} {k}")) for k, row in enumerate(rows)]
+    return [(row, f"{prefix} {k}") for k, row in enumerate(rows)]

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poprisk._plots.style import Array, Axes, new_axes, shortened
+from poprisk._plots.style import (
+    Array,
+    Axes,
+    new_axes,
+    plain,
+)
 
 _MOST_WRITTEN = 12  # rows or columns whose cells still have room for a number
 _MOST_NAMED = 30
-_LONGEST_NAME = 24
 
 
 def draw_matrix(
-    ax: Axes | None, matrix: Array, classes: Sequence[object], actions: Sequence[object] | None
+    ax: Axes | None, matrix: Array, classes: Sequence[str], actions: Sequence[str] | None
 ) -> Axes:
     """The columns are `actions`, or without them the classes."""
     side = float(np.clip(2 + 0.5 * max(matrix.shape), 4.2, 7))
@@ -45,6 +49,6 @@ def draw_matrix(
     return ax
 
 
-def _ticks(labels: Sequence[object]) -> tuple[range, list[str]]:
+def _ticks(labels: Sequence[str]) -> tuple[range, list[str]]:
     positions = range(0, len(labels), 1 if len(labels) <= _MOST_NAMED else len(labels) // 10)
-    return positions, [shortened(labels[position], _LONGEST_NAME) for position in positions]
+    return positions, [plain(labels[position]) for position in positions]

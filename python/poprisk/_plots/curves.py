@@ -4,32 +4,42 @@ from typing import Any
 
 import numpy as np
 
-from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain, thinned
+from poprisk._plots.style import (
+    GREY,
+    MOST_MARKERS,
+    Array,
+    Axes,
+    add_curve,
+    add_reference,
+    curve_count,
+    new_axes,
+    thinned,
+)
 
-_CURVE = "poprisk.curve"  # marks the lines that take a colour
 _UNIT = (-0.02, 1.02)
 
 
-def draw_roc(ax: Axes | None, fpr: Array, tpr: Array, label: str) -> Axes:
+def draw_roc(ax: Axes | None, fpr: Array, tpr: Array, label: str, sparse: bool) -> Axes:
     ax = new_axes(ax, "False positive rate", "True positive rate")
     kept = np.union1d(_visible(fpr, tpr), _visible(tpr, fpr))
-    _curve(ax, fpr[kept], tpr[kept], label)
-    _reference(ax, [0, 1], [0, 1], "Chance", "--")
+    add_curve(ax, fpr[kept], tpr[kept], label, **_style(len(kept), sparse))
+    add_reference(ax, [0, 1], [0, 1], "Chance")
     ax.set(xlim=_UNIT, ylim=_UNIT, aspect="equal")
     return _with_legend(ax, "lower right")
 
 
 def draw_precision_recall(
-    ax: Axes | None, recall: Array, precision: Array, base_rate: float, label: str
+    ax: Axes | None, recall: Array, precision: Array, base_rate: float, label: str, sparse: bool
 ) -> Axes:
     """Steps, whose area is the average precision: no rule reaches a line between points."""
     ax = new_axes(ax, "Recall", "Precision")
     selecting = ~np.isnan(precision)
     recall, precision = recall[selecting], precision[selecting]
     kept = _visible(recall, precision)
-    across, up = np.r_[recall[:1] * 0, recall[kept]], np.r_[precision[:1], precision[kept]]
-    _curve(ax, across, up, label, drawstyle="steps-pre")
-    _reference(ax, [0, 1], [base_rate] * 2, f"Base rate ({base_rate:.3g})", "--")
+    start = slice(0 if sparse else 1)
+    across, up = np.r_[recall[start] * 0, recall[kept]], np.r_[precision[start], precision[kept]]
+    add_curve(ax, across, up, label, **_style(len(kept), sparse, "steps-pre"))
+    add_reference(ax, [0, 1], [base_rate] * 2, f"Base rate ({base_rate:.3g})")
     ax.set(xlim=_UNIT, ylim=_UNIT)
     return _with_legend(ax, "best")
 
@@ -41,15 +51,19 @@ def draw_cost(
     best: tuple[float, float],
     scale: str,
     label: str,
+    sparse: bool,
 ) -> Axes:
     """`thresholds` are finite and rise; `best` is the cheapest threshold and its risk."""
     ax = new_axes(ax, f"Threshold ({scale})", "Mean cost per row")
     kept = _visible(thresholds, risks)
-    colour = _curve(ax, thresholds[kept], risks[kept], label, drawstyle="steps-pre")
+    colour = add_curve(
+        ax, thresholds[kept], risks[kept], label, **_style(len(kept), sparse, "steps-pre")
+    )
+    lowest = f"Lowest: {best[1]:.3g} at {best[0]:.3g}"
     if np.isfinite(best[0]):
-        ax.plot(*best, "o", color=colour, label=f"Lowest: {best[1]:.3g} at {best[0]:.3g}")
+        ax.plot(*best, "o", color=colour, label=lowest)
     else:
-        ax.axhline(best[1], color=colour, linestyle=":", label=f"Lowest: {best[1]:.3g} at inf")
+        ax.axhline(best[1], color=colour, linestyle=":", label=lowest)
     return _with_legend(ax, "best")
 
 
@@ -63,12 +77,12 @@ def draw_decision(
 ) -> Axes:
     ax = new_axes(ax, "Threshold probability", "Net benefit")
     kept = _visible(probabilities, benefit)
-    _curve(ax, probabilities[kept], benefit[kept], label)
-    _reference(ax, probabilities[kept], treat_all[kept], "Treat all", "--")
-    _reference(ax, probabilities[kept], np.zeros(len(kept)), "Treat none", ":")
+    add_curve(ax, probabilities[kept], benefit[kept], label, marker="o" if len(kept) == 1 else "")
+    add_reference(ax, probabilities[kept], treat_all[kept], "Treat all")
+    add_reference(ax, probabilities[kept], np.zeros(len(kept)), "Treat none", ":")
     # No rule gains more than the base rate, and "treat all" falls without bound.
     top = 1.05 * (base_rate if base_rate > 0 else 1)
-    if sum(line.get_gid() == _CURVE for line in ax.lines) > 1:
+    if curve_count(ax) > 1:
         top = max(top, ax.get_ylim()[1])
     ax.set_ylim(-top / 5, top)
     return _with_legend(ax, "upper right")
@@ -83,15 +97,11 @@ def _visible(rising: Array, values: Array) -> Array:
     return np.union1d(kept, np.clip([even - 1, even], 0, len(values) - 1))
 
 
-def _curve(ax: Axes, x: Array, y: Array, label: str, **style: Any) -> str:
-    colour = COLOURS[sum(line.get_gid() == _CURVE for line in ax.lines) % len(COLOURS)]
-    ax.plot(x, y, color=colour, label=plain(label), gid=_CURVE, zorder=3, **style)
-    return colour
-
-
-def _reference(ax: Axes, x: Any, y: Any, label: str, dashes: str) -> None:
-    known = any(line.get_label() == label for line in ax.lines)
-    ax.plot(x, y, dashes, color=GREY, linewidth=1, label=None if known else label)
+def _style(count: int, sparse: bool, drawstyle: str = "default") -> dict[str, Any]:
+    """Nothing is known between `sparse` points, so a dotted line joins them."""
+    if not sparse:
+        return {"drawstyle": drawstyle}
+    return {"marker": "o", "markersize": 4, "linestyle": ":"} if count <= MOST_MARKERS else {}
 
 
 def _with_legend(ax: Axes, place: Any) -> Axes:

@@ -4,10 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain, shortened
+from poprisk._plots.style import (
+    COLOURS,
+    GREY,
+    Array,
+    Axes,
+    new_axes,
+    plain,
+)
 
 _MOST_LINES = 60
-_LONGEST_NAME = 24
 
 
 def draw_forest(
@@ -28,7 +34,7 @@ def draw_forest(
         ax.axvline(reference, color=GREY, linestyle="--", linewidth=1)
     ax.hlines(lines, lows[:count], highs[:count], COLOURS[0], linewidth=2)
     ax.plot(values[:count], lines, "o", color=COLOURS[0], markersize=5)
-    ax.set_yticks(lines, [shortened(name, _LONGEST_NAME) for name in names[:count]])
+    ax.set_yticks(lines, [plain(name) for name in names[:count]])
     ax.set_ylim(count - 0.4, -0.6)
     ax.tick_params(axis="y", length=0, labelsize="x-small" if count > 15 else None)
     ax.locator_params(axis="x", nbins=5)

@@ -17,7 +17,7 @@ from poprisk._plots.style import (
 )
 
 _WIDE = (6, 3.8)
-_MOST_IN_LEGEND = 12
+_MOST_IN_LEGEND = len(COLOURS)  # beyond, colours repeat
 
 
 def _legend(ax: Axes, entries: int) -> Axes:
@@ -30,12 +30,24 @@ def draw_densities(
     ax: Axes | None, x: Array, joint: Array, classes: Sequence[object], discrete: bool
 ) -> Axes:
     ax = new_axes(ax, "x", f"{'probability' if discrete else 'density'} times base rate", _WIDE)
+    if discrete and len(x) > 1:
+        x, joint = _with_empty_gaps(x, joint)
     for curve, name, colour in zip(joint.T, classes, cycle(COLOURS), strict=False):
         style = "steps-mid" if discrete else "default"
         ax.plot(x, curve, color=colour, drawstyle=style, label=plain(f"y = {name}"))
         ax.fill_between(x, curve, step="mid" if discrete else None, color=colour, alpha=0.15, lw=0)
     ax.set_ylim(bottom=0)
     return _legend(ax, len(classes))
+
+
+def _with_empty_gaps(x: Array, joint: Array) -> tuple[Array, Array]:
+    """Zeros on both sides of each gap between values, which steps would otherwise span."""
+    unit = np.diff(x).min()
+    after = np.flatnonzero(np.diff(x) > 1.5 * unit) + 1
+    middle = (x[after - 1] + x[after]) / 2
+    ends = np.minimum(x[after - 1] + unit, middle), np.maximum(x[after] - unit, middle)
+    places = after.repeat(2)
+    return np.insert(x * 1.0, places, np.transpose(ends).ravel()), np.insert(joint, places, 0, 0)
 
 
 def draw_scatter(
@@ -84,9 +96,15 @@ def draw_conditional(
 
 
 def draw_categories(
-    ax: Axes | None, ticks: Sequence[str], curves: Array, classes: Sequence[object] | None
+    ax: Axes | None,
+    ticks: Sequence[str],
+    curves: Array,
+    classes: Sequence[object] | None,
+    count: int,
 ) -> Axes:
-    ax = new_axes(ax, _conditional_name(classes), "", (6.5, 1.5 + 0.22 * len(ticks)))
+    """Bars for some of `count` values."""
+    left_out = f"\n(the {len(ticks)} commonest of {count:,} values)" if len(ticks) < count else ""
+    ax = new_axes(ax, _conditional_name(classes) + left_out, "", (6.5, 1.5 + 0.22 * len(ticks)))
     rows, starts = np.arange(len(ticks)), curves.cumsum(1) - curves
     note_left_out(ax, curves.shape[1], "classes")
     for i, label, colour in zip(range(MOST_CURVES), classes or [""], cycle(COLOURS), strict=False):

@@ -13,13 +13,17 @@ __all__ = [
     "COLOURS",
     "GREY",
     "MOST_CURVES",
+    "MOST_MARKERS",
     "Array",
     "Axes",
+    "add_curve",
+    "add_reference",
     "check_axes",
+    "curve_count",
     "new_axes",
+    "next_colour",
     "note_left_out",
     "plain",
-    "shortened",
     "thinned",
 ]
 
@@ -29,6 +33,8 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
 GREY = "#767676"
 MOST_CURVES = 100  # more would only fill the picture, slowly
+MOST_MARKERS = 200
+_CURVE = "poprisk.curve"  # marks the lines that take a colour
 
 
 def new_axes(
@@ -60,10 +66,27 @@ def note_left_out(ax: Axes, count: int, what: str) -> None:
         ax.set_title(f"The first {MOST_CURVES} of {count:,} {what}", loc="right", fontsize="small")
 
 
-def shortened(name: object, longest: int) -> str:
-    """Plain text that keeps both ends of a name, since either may be what tells names apart."""
-    text = str(name)
-    return plain(text if len(text) <= longest else f"{text[: longest - 9]}…{text[-8:]}")
+def curve_count(ax: Axes) -> int:
+    return sum(line.get_gid() == _CURVE for line in ax.lines)
+
+
+def next_colour(ax: Axes) -> str:
+    return COLOURS[curve_count(ax) % len(COLOURS)]
+
+
+def add_curve(ax: Axes, x: Array, y: Array, label: str | None, **style: Any) -> str:
+    """Draw in the first colour that no curve on these axes has, and return it."""
+    colour, name = next_colour(ax), None if label is None else plain(label)
+    ax.plot(x, y, color=colour, label=name, gid=_CURVE, zorder=3, **style)
+    return colour
+
+
+def add_reference(ax: Axes, x: Any, y: Any, label: str, dashes: str = "--") -> None:
+    """A grey line, which the legend lists once however many results share the axes."""
+    greys = [line for line in ax.lines if line.get_color() == GREY]
+    if not any(np.array_equal(line.get_xydata(), np.transpose([x, y])) for line in greys):
+        known = any(line.get_label() == label for line in greys)
+        ax.plot(x, y, dashes, color=GREY, linewidth=1, label=None if known else label)
 
 
 def plain(text: object) -> str:

@@ -164,11 +164,19 @@ class DescribedPopulation(Population):
         measure = self._measure
         points = measure.points(score=lambda x: x)
         low, high = points.values[np.searchsorted(points.mass.cumsum(), [5e-4, 1 - 5e-4])]
+        parts = [part for part in self._components if isinstance(part, Univariate)]
         if not self._conditions:
-            parts = [part for part in self._components if isinstance(part, Univariate)]
             ends = np.array([part.from_unit(np.array([2e-3, 1 - 2e-3])) for part in parts])
             low, high = min(low, ends.min()), max(high, ends.max())
-        x = points.values if isinstance(measure, Points) else np.linspace(low, high, 600)
+        x = points.values
+        if not isinstance(measure, Points):
+            # Each component brings points of its own, or a narrow one would fall between the rest.
+            spans = [
+                (low, high),
+                *(part.at_scores(np.array([-z, z])) for part in parts for z in (1.0, 5.0)),
+            ]
+            # The ends are left out, since a density may have a pole there.
+            x = np.unique([np.linspace(*span, 301)[1:-1] for span in spans])
         return np.asarray(x[(x >= low) & (x <= high)])
 
 

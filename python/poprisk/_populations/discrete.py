@@ -13,6 +13,7 @@ from poprisk._inputs.containers import as_array
 from poprisk._inputs.groups import group_sums
 from poprisk._inputs.options import check_choice
 from poprisk._inputs.precision import widened
+from poprisk._names import shown_apart
 from poprisk._populations.containers import as_rows, columns_of, row_text, take
 from poprisk._populations.described import require_support
 from poprisk._populations.laws import Classes, ClassLaw, Law, RowLaw, class_law
@@ -197,8 +198,8 @@ class DiscretePopulation(Population):
             name = getattr(column, "name", name) or "x"
             return populations.draw_conditional(ax, values, curves, names, name)
         shown = np.sort(np.argsort(-points.mass, kind="stable")[:30])
-        ticks = [row_text(points.values, row).removeprefix("x = ") for row in shown]
-        return populations.draw_categories(ax, ticks, curves[shown], names)
+        ticks = shown_apart(row_text(points.values, row).removeprefix("x = ") for row in shown)
+        return populations.draw_categories(ax, ticks, curves[shown], names, len(curves))
 
 
 def _class_sums(

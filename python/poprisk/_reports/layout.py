@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from poprisk._names import shown_apart
 from poprisk._reports.contents import BY_GROUP, CALIBRATION_BINS, DECISIONS, SECTIONS
-from poprisk._uncertainty.formatting import Cell, Table, amount, number, shown, span, tag
+from poprisk._uncertainty.formatting import Cell, Table, amount, number, span, tag
 from poprisk._uncertainty.intervals import Estimate
 from poprisk._uncertainty.metrics import METRICS
 
@@ -100,11 +101,11 @@ def class_table(report: Report, spacious: bool) -> Table | None:
         )
     rows = [
         [
-            shown(table.label[k]),
+            label,
             amount(table.support[k]),
             *(number(getattr(table, name)[k], 3) for name in names),
         ]
-        for k in chosen
+        for k, label in zip(chosen, shown_apart(table.label[k] for k in chosen), strict=True)
     ]
     header = [METRICS["binary"][name].title if spacious else name for name in names]
     return Table(["class", "support", *header], rows, "By class", footnote)
@@ -126,11 +127,11 @@ def group_table(report: Report, spacious: bool) -> Table | None:
         return None
     names, notes = group_metrics(report), []
     rows: list[list[Cell | str]] = []
-    for key, group in groups.items():
+    for key, group in zip(shown_apart(groups), groups.values(), strict=True):
         cells = [_group_cell(group, name) for name in names]
         if cells and not spacious:
             cells[1:1] = [Cell(cells[0].detail)]
-        rows.append([shown(key) + " *" * bool(group._summary.caution), f"{group.rows:,}", *cells])
+        rows.append([key + " *" * bool(group._summary.caution), f"{group.rows:,}", *cells])
     header = [title_of(report, name) if spacious else _SHORT.get(name, name) for name in names]
     if header and not spacious:
         header[1:1] = [f"{100 * report.level:g}% interval"]

@@ -6,11 +6,12 @@ import base64
 import html
 from typing import TYPE_CHECKING
 
+from poprisk._names import shown_apart
 from poprisk._plots.panels import as_svg
 from poprisk._reports import layout
 from poprisk._reports.contents import CALIBRATION_BINS
 from poprisk._reports.pictures import panels_of
-from poprisk._uncertainty.formatting import STYLE, number, shown, span, tag
+from poprisk._uncertainty.formatting import STYLE, number, span, tag
 from poprisk._undefined import hushed
 
 if TYPE_CHECKING:
@@ -142,8 +143,9 @@ def _glossary(report: Report) -> str:
 
 
 def _groups_in_full(report: Report) -> str:
+    groups = layout.shown_groups(report)
     sections = [
-        f"<details>{tag('summary', shown(key) or ' ')}{layout.as_markup(group)}</details>"
-        for key, group in layout.shown_groups(report).items()
+        f"<details>{tag('summary', name or ' ')}{layout.as_markup(group)}</details>"
+        for name, group in zip(shown_apart(groups), groups.values(), strict=True)
     ]
     return "".join(["<h2>Each group in full</h2>", *sections]) if sections else ""

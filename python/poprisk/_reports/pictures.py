@@ -10,13 +10,13 @@ import numpy as np
 
 from poprisk._calibration.diagram import reliability_of
 from poprisk._calibration.gaussian import gaussian_calibration_of
+from poprisk._names import ON_AXIS, shown_apart
 from poprisk._plots.confusion import draw_matrix
 from poprisk._plots.forest import draw_forest, draw_histogram
 from poprisk._plots.panels import Figure, draw_panels, upright_labels
 from poprisk._plots.style import Axes
 from poprisk._reports import layout
 from poprisk._reports.contents import CALIBRATION_BINS
-from poprisk._uncertainty.formatting import shown
 from poprisk._undefined import hushed
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _reliability(report: Report, ax: Axes) -> None:
 
 
 def _confusion(report: Report, ax: Axes) -> None:
-    names = [shown(name) for name in report.confusion.classes]
+    names = shown_apart(report.confusion.classes, ON_AXIS)
     draw_matrix(ax, report.confusion.matrix, names, None)
     upright_labels(ax)
 
@@ -93,4 +93,4 @@ def _by_group(report: Report, name: str, ax: Axes) -> None:
     ends = np.array([(each.value, each.low, each.high) for each in groups.values()]).reshape(-1, 3)
     label = f"With {100 * report.level:g}% intervals; dashed: all rows"
     values, lows, highs = ends.T
-    draw_forest(ax, [shown(key) for key in groups], values, lows, highs, label, report[name].value)
+    draw_forest(ax, shown_apart(groups, ON_AXIS), values, lows, highs, label, report[name].value)

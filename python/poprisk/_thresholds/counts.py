@@ -11,6 +11,7 @@ from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.labels import as_classes
 from poprisk._inputs.options import check_choice
 from poprisk._inputs.precision import widened
+from poprisk._names import ON_AXIS, shown_apart
 from poprisk._results import Result, frozen
 from poprisk._thresholds.averages import class_average
 from poprisk._thresholds.costs import Costs
@@ -31,8 +32,10 @@ class _Drawn:
         from poprisk._plots.confusion import draw_matrix
 
         classes = getattr(self, "classes", ["negative", "positive"])
-        actions = list(range(self.matrix.shape[1])) if isinstance(self, ActionCounts) else None
-        return draw_matrix(ax, self.matrix, classes, actions)
+        actions = (
+            list(map(str, range(self.matrix.shape[1]))) if isinstance(self, ActionCounts) else None
+        )
+        return draw_matrix(ax, self.matrix, shown_apart(classes, ON_AXIS), actions)
 
 
 class Confusion(Rates, _Drawn):

@@ -30,7 +30,7 @@ def draw_sweep(
     check_choice(kind, "kind", ("roc", "precision_recall", "cost", "decision"))
     if (kind == "cost") != (costs is not None):
         raise TypeError('kind="cost" and costs= go together')
-    if sweep._points is not None:
+    if given := sweep._points is not None:
         sweep = sweep._with_thresholds(np.unique(sweep.thresholds)[::-1])
     name = "Model" if label is None else str(label)
     if costs is not None:
@@ -39,13 +39,15 @@ def draw_sweep(
         finite = np.isfinite(sweep.thresholds)
         rising, risks = sweep.thresholds[finite][::-1], sweep.risk(costs)[finite][::-1]
         lowest = best.threshold, best.risk(costs)
-        return curves.draw_cost(ax, rising, risks, lowest, _SCALES[sweep.kind], name)
+        return curves.draw_cost(ax, rising, risks, lowest, _SCALES[sweep.kind], name, given)
     if kind == "decision":
         return _draw_decision(sweep, ax, name)
     if kind == "roc":
-        return curves.draw_roc(ax, sweep.fpr, sweep.tpr, f"{name} (AUC {sweep.auc():.3f})")
+        return curves.draw_roc(ax, sweep.fpr, sweep.tpr, f"{name} (AUC {sweep.auc():.3f})", given)
     name = f"{name} (AP {sweep.average_precision():.3f})"
-    return curves.draw_precision_recall(ax, sweep.recall, sweep.precision, sweep.base_rate, name)
+    return curves.draw_precision_recall(
+        ax, sweep.recall, sweep.precision, sweep.base_rate, name, given
+    )
 
 
 def _draw_decision(sweep: Sweep, ax: Axes | None, name: str) -> Axes:

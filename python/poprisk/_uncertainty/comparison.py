@@ -6,9 +6,10 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from poprisk._inputs.labels import listing
+from poprisk._names import ON_AXIS, shown, shown_apart
 from poprisk._results import Result
 from poprisk._types import Array
-from poprisk._uncertainty.formatting import Table, in_notebook, number, shown, span, strict_json
+from poprisk._uncertainty.formatting import Table, in_notebook, number, span, strict_json
 from poprisk._uncertainty.intervals import Estimate
 
 if TYPE_CHECKING:
@@ -77,8 +78,8 @@ class Comparison(Result):
 
         # A value that is not finite has no mark, so its name says it.
         names = [
-            shown(name) + ("" if math.isfinite(value) else f" ({number(value)})")
-            for name, value in zip(self.model, self.value, strict=True)
+            name + ("" if math.isfinite(value) else f" ({number(value)})")
+            for name, value in zip(shown_apart(self.model, ON_AXIS), self.value, strict=True)
         ]
         interval = f"with {100 * self.level:g}% intervals"
         if not differences:
@@ -102,14 +103,14 @@ class Comparison(Result):
     def _table(self) -> Table:
         interval = f"{100 * self.level:g}% interval"
         rows = []
-        for k, (name, own) in enumerate(zip(self.model, self._estimates, strict=True)):
+        for k, (name, own) in enumerate(zip(shown_apart(self.model), self._estimates, strict=True)):
             ends = span(own.low, own.high) if own.noise is None else f"noise {number(own.noise)}"
             paired = [
                 number(self.difference_from_best[k]),
                 span(self.difference_low[k], self.difference_high[k]),
                 _probability(self.adjusted_pvalue[k]),
             ]
-            rows.append([shown(name), number(own.value), ends, *(paired if k else [""] * 3)])
+            rows.append([name, number(own.value), ends, *(paired if k else [""] * 3)])
         header = ["model", shown(self.metric), interval, "vs first", interval, "p (Holm)"]
         return Table(header, rows, footnote="\n".join(self.notes))
 

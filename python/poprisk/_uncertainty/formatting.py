@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_LONGEST_NAME = 40
-
 
 class Cell(NamedTuple):
     text: str
@@ -108,16 +106,6 @@ def amount(weight: float) -> str:
     """A count, or a sum of weights."""
     whole = weight < 1e15 and (weight >= 1000 or float(weight).is_integer())
     return f"{weight:,.0f}" if whole else f"{weight:.4g}"
-
-
-def shown(key: object) -> str:
-    """The name of a group, class or model: on one line, and not too long."""
-    parts = key if isinstance(key, tuple) else (key,)
-    text = ", ".join("(missing)" if part is None else str(part) for part in parts)
-    text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
-    if len(text) <= _LONGEST_NAME:
-        return text
-    return f"{text[: _LONGEST_NAME - 15]}...{text[-12:]}"
 
 
 def strict_json(data: Any, indent: int | None) -> str:

@@ -12,6 +12,7 @@ from poprisk import _core
 from poprisk._inputs.groups import named_columns
 from poprisk._inputs.labels import listing
 from poprisk._inputs.options import check_choice
+from poprisk._names import shown
 from poprisk._progress import progress
 from poprisk._results import frozen
 from poprisk._types import Array, ArrayLike, Label
@@ -26,7 +27,6 @@ from poprisk._uncertainty.estimation import (
     take_own_method,
     warn_if_undefined,
 )
-from poprisk._uncertainty.formatting import shown
 from poprisk._uncertainty.intervals import Estimate, checked_level, critical_value
 from poprisk._uncertainty.metric import Metric
 from poprisk._uncertainty.rows import KINDS, SPREADS
