@@ -216,6 +216,12 @@ def test_long_integers_stay_apart_beside_a_null_in_an_absent_row(module, make):
         pr.roc_auc([0, 1, 0, 0], column, weights=weights)
 
 
+def test_a_table_of_long_integers_and_floats_is_one_of_floats():
+    pl = pytest.importorskip("polars")
+    table = pl.DataFrame({"time": [2**60 + 1, 2**60 + 2], "value": [0.5, None]})
+    assert pr.squared_error([[2.0**60, 1.5]] * 2, mean=table, weights=[1, 0]) == 0.5
+
+
 def test_a_multi_index_gives_groups():
     index = pytest.importorskip("pandas").MultiIndex.from_arrays([list("bab"), [1, 2, 1]])
     groups = as_groups(index, (3,))

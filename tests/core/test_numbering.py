@@ -67,3 +67,28 @@ def test_a_subclass_of_str_is_the_same_label():
 def test_a_missing_label_beside_a_single_class_is_not_the_negative_one():
     with pytest.raises(ValueError, match="row 1"):
         pr.brier_score(["a", None], probs=[0.5, 0.5], pos_label="a")
+
+
+def test_arrow_dictionaries_may_hold_repeats_and_nulls_and_differ_by_chunk():
+    pa = pytest.importorskip("pyarrow")
+    first = pa.DictionaryArray.from_arrays([0, 1, 2, 3, None], ["a", "b", "a", None])
+    second = pa.DictionaryArray.from_arrays([1, 0, 2], ["c", None, "b"])
+    for column in first, pa.chunked_array([first, first[2:], second]):
+        codes, names = factorize(column, "y")
+        assert len(set(names)) == len(names)
+        assert [names[code] if code >= 0 else None for code in codes] == column.to_pylist()
+
+
+@pytest.mark.parametrize("predicted", [["a", "b"], ["b", "a"]])
+def test_hits_are_float64_however_labels_are_coded(predicted):
+    hits = pr.accuracy(["a", "b"], predicted, weights=[0.1, 0.1], reduction="none")
+    assert hits.tolist() == [0.1 * (predicted[0] == "a")] * 2
+
+
+def test_one_string_as_an_object_is_a_label():
+    assert pr.accuracy(np.array("a", object), "a") == 1
+
+
+def test_labels_that_are_all_missing_are_reported_as_missing():
+    with pytest.raises(ValueError, match=r"y is missing .*at row 0"):
+        pr.accuracy([None, None], ["a", "b"])

@@ -92,8 +92,14 @@ def _from_polars(source: Any, name: str) -> Array:
         return array
     if array.ndim == 1:
         return _keeping_integers(array, source.to_list) if source.dtype.is_integer() else array
-    integers = hasattr(source, "rows") and source.to_series().dtype.is_integer()
-    return _keeping_integers(array, source.rows) if integers else array
+    # The first column's type is far quicker to get than all.
+    if (
+        hasattr(source, "rows")
+        and source.to_series().dtype.is_integer()
+        and all(dtype.is_integer() for dtype in source.dtypes)
+    ):
+        return _keeping_integers(array, source.rows)
+    return array
 
 
 def _from_arrow(source: Any, name: str) -> Array:

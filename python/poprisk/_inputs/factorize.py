@@ -83,12 +83,15 @@ def _arrow_dictionary(source: Any) -> Factors | None:
         return _streamed_strings(source if chunked else pyarrow.chunked_array([source]))
     if not pyarrow.types.is_dictionary(kind):
         return None
-    encoded = source.combine_chunks() if chunked else source
-    codes = encoded.indices.cast("int32").fill_null(-1).to_numpy()
-    names = encoded.dictionary.to_pylist()
-    if encoded.dictionary.null_count:
-        return _without_missing(codes, [*names, None])  # the last one is for the code -1
-    return Factors(codes, names)
+    names: list[Any] = []
+    parts, dictionary, first = [np.empty(0, np.int32)], None, 0
+    for chunk in source.chunks if chunked else [source]:
+        # A dictionary may hold nulls and repeats, and each chunk may have its own.
+        if dictionary is None or not chunk.dictionary.equals(dictionary):
+            dictionary, first = chunk.dictionary, len(names)
+            names += [*dictionary.to_pylist(), None]
+        parts.append(chunk.indices.cast("int32").fill_null(len(dictionary)).to_numpy() + first)
+    return _without_missing(np.concatenate(parts), names)
 
 
 def _streamed_strings(source: Any) -> Factors | None:

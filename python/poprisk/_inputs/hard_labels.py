@@ -11,6 +11,7 @@ from poprisk._inputs.arrays import is_number
 from poprisk._inputs.batch import Batch, as_weights, no_rows
 from poprisk._inputs.classification import fit_rows, label_options
 from poprisk._inputs.labels import Labels, as_classes, as_labels, code_binary, code_multiclass
+from poprisk._inputs.precision import widened
 from poprisk._types import ArrayLike, Label
 
 
@@ -76,11 +77,14 @@ def label_batch(
 def _check_same_kind(labels: Labels, decisions: Labels, ignore_index: Label | None) -> None:
     """Names never equal numbers, so such a pair would silently score as all wrong."""
     named = labels if labels.names is not None else decisions
+    numbered = decisions if named is labels else labels
     others = [name for name in named.names or () if name != ignore_index]
-    if others and not any(isinstance(name, (int, float, np.number)) for name in others):
+    numbers = any(isinstance(name, (int, float, np.number)) for name in others)
+    # Labels that are all missing are left for a kernel to report.
+    if others and not numbers and not np.isnan(widened(numbered.array)).all():
         raise TypeError(
             f"{named.argument} holds labels such as {others[0]!r}, but "
-            f"{(decisions if named is labels else labels).argument} holds numbers; "
+            f"{numbered.argument} holds numbers; "
             "use the same labels in both"
         )
 

@@ -46,9 +46,11 @@ def as_labels(source: ArrayLike, argument: str) -> Labels:
         if array.dtype in KERNEL_DTYPES:
             return tuple.__new__(Labels, (array, None, argument))  # quicker than the class
         holds_rows = array.dtype.kind == "O" and (
-            array.ndim == 0 or (array.size and isinstance(array.flat[0], (list, np.ndarray)))
+            not isinstance(array.item(), str)
+            if array.ndim == 0
+            else array.size and isinstance(array.flat[0], (list, np.ndarray))
         )
-        if array.dtype.kind in "fcV" or (holds_rows and not isinstance(source, str)):
+        if array.dtype.kind in "fcV" or holds_rows:
             return Labels(as_numbers(array, argument), None, argument)
         factors = factorize(array, argument)
     if not all(map(_fits_float, factors.names)):

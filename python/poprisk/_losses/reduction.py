@@ -13,7 +13,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, Spread, explain
 from poprisk._inputs.options import check_choice
-from poprisk._inputs.precision import result_dtype
+from poprisk._inputs.precision import FLOAT64, result_dtype
 from poprisk._inputs.weights import GREATEST_TOTAL, LEAST_TOTAL, is_extreme, moderated
 from poprisk._types import Array, Reduced
 from poprisk._undefined import undefined
@@ -26,7 +26,9 @@ def row_losses(batch: Batch, reduction: str) -> Array | None:
     if isinstance(reduction, str) and reduction in ("mean", "sum"):
         return None
     check_choice(reduction, "reduction", ("mean", "sum", "none"))
-    return np.empty(batch.shape, result_dtype(batch.values))
+    return np.empty(
+        batch.shape, FLOAT64 if batch.kind == "predicted" else result_dtype(batch.values)
+    )
 
 
 def scored(
