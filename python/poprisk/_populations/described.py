@@ -153,11 +153,15 @@ class DescribedPopulation(Population):
         return x, self._outcomes(x, component, rng)
 
     def _draw_freely(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        counts = rng.multinomial(count, self._shares)
-        parts = zip(self._components, counts, strict=True)
-        x = np.concatenate([part.draw(int(size), rng) for part, size in parts if size])
-        order = rng.permutation(count)
-        return x[order], np.arange(len(counts)).repeat(counts)[order]
+        if len(self._components) == 1:
+            return self._components[0].draw(count, rng), np.zeros(count, np.intp)
+        component = rng.choice(len(self._shares), count, p=self._shares)
+        parts = zip(self._components, np.bincount(component), strict=False)
+        drawn = np.concatenate([part.draw(int(size), rng) for part, size in parts if size])
+        # Each component fills its places in order, which unlike a shuffle stays in the cache.
+        x = np.empty_like(drawn)
+        x[component.astype(np.min_scalar_type(len(self._shares))).argsort(kind="stable")] = drawn
+        return x, component
 
     def _plotted_range(self) -> Array:
         """Values of a one-dimensional x that cover nearly all of the population."""
