@@ -12,6 +12,8 @@ namespace {
 
 constexpr Index kMinPartItems = Index{1} << 13;
 constexpr Index kBlockItems = 256;
+constexpr Index kItemsAhead = 16;
+constexpr std::size_t kCachedSlots = std::size_t{1} << 14;
 
 using Word = std::uint64_t;
 
@@ -67,13 +69,13 @@ Word hash_of(const Key& key) {
 template <class Item>
 class Dictionary {
 public:
-    std::int32_t code_of(const Item& item, Index position) {
-        const Word hash = hash_of(item);
-        for (std::size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
-            const Slot& slot = slots_[at];
-            if (slot.code < 0) return insert(at, hash, item, position);
-            if (slot.hash == hash && (std::is_same_v<Item, Word> || items[slot.code] == item))
-                return slot.code;
+    // Writes the codes of item_at(0), item_at(1), ..., which were found at position_of(0), ...
+    template <class ItemAt, class PositionOf>
+    void number(Index count, ItemAt item_at, PositionOf position_of, std::int32_t* codes) {
+        for (Index i = 0; i < count; ++i) {
+            if (slots_.size() > kCachedSlots && i + kItemsAhead < count)
+                __builtin_prefetch(&slots_[hash_of(item_at(i + kItemsAhead)) >> shift_]);
+            codes[i] = code_of(item_at(i), position_of(i));
         }
     }
 
@@ -85,6 +87,16 @@ private:
         Word hash = 0;
         std::int32_t code = -1;
     };
+
+    [[gnu::always_inline]] std::int32_t code_of(const Item& item, Index position) {
+        const Word hash = hash_of(item);
+        for (std::size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
+            const Slot& slot = slots_[at];
+            if (slot.code < 0) return insert(at, hash, item, position);
+            if (slot.hash == hash && (std::is_same_v<Item, Word> || items[slot.code] == item))
+                return slot.code;
+        }
+    }
 
     [[gnu::noinline]] std::int32_t insert(std::size_t at, Word hash, Item item, Index position) {
         if (first.size() == std::numeric_limits<std::int32_t>::max()) {
@@ -115,7 +127,7 @@ private:
 };
 
 // Each thread numbers a part on its own. The later parts then take over the first one's codes.
-// for_each(begin, end, visit) calls visit(item, position).
+// for_each(begin, end, visit) calls visit(start, size, item_at) on stretches of the items.
 template <class Item, class ForEach>
 std::vector<Index> number(Index count, std::int32_t* codes, ForEach for_each) {
     const Index least = std::is_same_v<Item, Word> ? 4 * kMinPartItems : kMinPartItems;
@@ -124,16 +136,18 @@ std::vector<Index> number(Index count, std::int32_t* codes, ForEach for_each) {
     std::vector<Dictionary<Item>> dictionaries(parts);
     parallel_for(parts, [&](Index part) {
         Dictionary<Item> dictionary = std::move(dictionaries[part]);
-        for_each(cut(part), cut(part + 1), [&](const Item& item, Index position) {
-            codes[position] = dictionary.code_of(item, position);
+        for_each(cut(part), cut(part + 1), [&](Index start, Index size, auto item_at) {
+            dictionary.number(size, item_at, [=](Index i) { return start + i; }, codes + start);
         });
         dictionaries[part] = std::move(dictionary);
     });
     std::vector<std::vector<std::int32_t>> shared_codes(parts);
     for (Index part = 1; part < parts; ++part) {
         const Dictionary<Item>& own = dictionaries[part];
-        for (std::size_t code = 0; code < own.items.size(); ++code)
-            shared_codes[part].push_back(dictionaries[0].code_of(own.items[code], own.first[code]));
+        shared_codes[part].resize(own.items.size());
+        dictionaries[0].number(
+            std::ssize(own.items), [&](Index i) { return own.items[i]; },
+            [&](Index i) { return own.first[i]; }, shared_codes[part].data());
     }
     parallel_for(parts - 1, [&](Index index) {
         const std::int32_t* shared = shared_codes[index + 1].data();
@@ -146,7 +160,8 @@ std::vector<Index> number(Index count, std::int32_t* codes, ForEach for_each) {
 template <class Stored>
 std::vector<Index> number_words(const char* items, Index count, std::int32_t* codes) {
     return number<Word>(count, codes, [=](Index begin, Index end, auto visit) {
-        for (Index i = begin; i < end; ++i) visit(word_at<Stored>(items + i * sizeof(Stored)), i);
+        visit(begin, end - begin,
+              [=](Index i) { return word_at<Stored>(items + (begin + i) * sizeof(Stored)); });
     });
 }
 
@@ -158,7 +173,7 @@ std::vector<Index> number_texts(ReadTexts read, Index count, std::int32_t* codes
         for (Index start = begin; start < end; start += kBlockItems) {
             const Index size = std::min(kBlockItems, end - start);
             read(start, size, texts.data());
-            for (Index i = 0; i < size; ++i) visit(Key(texts[i]), start + i);
+            visit(start, size, [&](Index i) { return Key(texts[i]); });
         }
     });
 }
