@@ -10,14 +10,12 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.decisions import checked_scores
-from poprisk._inputs.precision import FLOAT64
+from poprisk._inputs.precision import EXACT_IN_FLOAT64, FLOAT64
 from poprisk._inputs.weights import check_total, is_extreme, moderated
 from poprisk._types import Array
 
 # What the kernel keeps, and how it reads the rows; the bindings know these bits.
 MASSES, CURVE, ORDER, PRECISION, SOFT, FLOATS = 1, 2, 4, 8, 16, 32
-
-_EXACT_IN_FLOAT64 = 2**53
 
 
 class Ranking(NamedTuple):
@@ -81,7 +79,7 @@ def exact_scores(batch: Batch, as_thresholds: bool) -> Batch:
     values = batch.values
     if values.dtype.kind not in "iu" or batch.kind == "probs":
         return batch
-    if max(-int(values.min()), int(values.max())) <= _EXACT_IN_FLOAT64:
+    if max(-int(values.min()), int(values.max())) <= EXACT_IN_FLOAT64:
         return batch
     distinct, ranks = np.unique(values, return_inverse=True)
     if not as_thresholds:

@@ -31,7 +31,7 @@ def roc_curve(
     """
     curve, _ = _curve(y_true, y_score, pos_label, sample_weight)
     if flag(drop_intermediate, "drop_intermediate"):
-        curve = _thinned(curve, recall_only=False)
+        _thin(curve, recall_only=False)
     tp, fp = curve["tp"], curve["fp"]
     if not fp[-1]:
         warn_undefined("No negative samples in y_true, so the false positive rate is NaN")
@@ -59,7 +59,7 @@ def precision_recall_curve(
     """
     curve, scores = _curve(y_true, y_score, pos_label, sample_weight)
     if flag(drop_intermediate, "drop_intermediate"):
-        curve = _thinned(curve, recall_only=True)
+        _thin(curve, recall_only=True)
     tp, found = curve["tp"], curve["tp"][-1]
     precision, recall = RATES["precision"](tp, curve["fp"], None, None), _shares(tp)
     if not found:
@@ -101,6 +101,7 @@ def check_one_column(scores: Array) -> None:
         )
 
 
-def _thinned(curve: dict[str, Array], *, recall_only: bool) -> dict[str, Array]:
+def _thin(curve: dict[str, Array], *, recall_only: bool) -> None:
     points = _core.thin_curve(curve["tp"], curve["fp"], curve["thresholds"], recall_only)
-    return {name: array[:points].copy() for name, array in curve.items()}
+    for array in curve.values():
+        array.resize(points, refcheck=False)  # nothing else has seen these arrays
