@@ -84,8 +84,7 @@ def _check_same_kind(labels: Labels, decisions: Labels, ignore_index: Label | No
     if others and not numbers and not np.isnan(widened(numbered.array)).all():
         raise TypeError(
             f"{named.argument} holds labels such as {others[0]!r}, but "
-            f"{numbered.argument} holds numbers; "
-            "use the same labels in both"
+            f"{numbered.argument} holds numbers; use the same labels in both"
         )
 
 

@@ -175,12 +175,10 @@ class DescribedPopulation(Population):
         x = points.values
         if not isinstance(measure, Points):
             # Each component brings points of its own, or a narrow one would fall between the rest.
-            spans = [
-                (low, high),
-                *(part.at_scores(np.array([-z, z])) for part in parts for z in (1.0, 5.0)),
-            ]
+            spans = [part.at_scores(np.array([-z, z])) for part in parts for z in (1.0, 5.0)]
+            starts, stops = np.transpose([np.array([low, high]), *spans])
             # The ends are left out, since a density may have a pole there.
-            x = np.unique([np.linspace(*span, 301)[1:-1] for span in spans])
+            x = np.unique(np.linspace(starts, stops, 301)[1:-1])
         return np.asarray(x[(x >= low) & (x <= high)])
 
 
