@@ -27,7 +27,7 @@ def appended(pl, items):
 HOLDERS = {
     "list": ("numpy", lambda _, items: items),
     "objects": ("numpy", lambda np, items: np.array(items, object)),
-    "pandas": ("pandas", lambda pd, items: pd.Series(items, dtype="string[pyarrow]")),
+    "pandas": ("pandas", lambda pd, items: pd.Series(items, dtype="string")),
     "polars": ("polars", appended),
     "polars categorical": ("polars", lambda pl, items: pl.Series(items, dtype=pl.Categorical)),
     "arrow": ("pyarrow", lambda pa, items: pa.array(items)),
