@@ -33,9 +33,13 @@ def shown_apart(keys: Iterable[object], longest: int = IN_TABLE) -> list[str]:
     return names
 
 
+def parts_of(key: object) -> tuple[object, ...]:
+    """A group's value in each of its columns."""
+    return key if isinstance(key, tuple) else (key,)
+
+
 def _on_one_line(key: object) -> str:
-    parts = key if isinstance(key, tuple) else (key,)
-    text = ", ".join("(missing)" if part is None else str(part) for part in parts)
+    text = ", ".join("(missing)" if part is None else str(part) for part in parts_of(key))
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs import Batch, explain
 from poprisk._inputs.decisions import checked_scores
-from poprisk._inputs.precision import EXACT_IN_FLOAT64, FLOAT64
+from poprisk._inputs.precision import FLOAT64, has_long_integers
 from poprisk._inputs.weights import check_total, is_extreme, moderated
 from poprisk._types import Array
 
@@ -77,9 +77,7 @@ def one_column(batch: Batch) -> Batch:
 def exact_scores(batch: Batch, as_thresholds: bool) -> Batch:
     """Keep 64-bit integers apart that float64 would merge, by taking their ranks."""
     values = batch.values
-    if values.dtype.kind not in "iu" or batch.kind == "probs":
-        return batch
-    if max(-int(values.min()), int(values.max())) <= EXACT_IN_FLOAT64:
+    if batch.kind == "probs" or not has_long_integers(values):
         return batch
     distinct, ranks = np.unique(values, return_inverse=True)
     if not as_thresholds:

@@ -17,7 +17,7 @@ from poprisk._inputs.alignment import check_indexes
 from poprisk._inputs.groups import Groups, as_groups
 from poprisk._inputs.options import check_choice, real_number, whole_number
 from poprisk._inputs.weights import moderated
-from poprisk._names import shown_apart
+from poprisk._names import parts_of, shown_apart
 from poprisk._results import Result, brief, frozen
 from poprisk._types import Array, ArrayLike, Label
 from poprisk._undefined import undefined
@@ -72,7 +72,7 @@ class GroupCalibration(Result):
         names = self.group[shown].tolist()
         if hasattr(self, "label"):
             pairs = zip(names, self.label[shown], strict=True)
-            names = [(*key, label) if type(key) is tuple else (key, label) for key, label in pairs]
+            names = [(*parts_of(key), label) for key, label in pairs]
         flagged = self.pvalue[shown] <= real_number(alpha, "alpha", 0, 1)
         return draw_groups(ax, shown_apart(names), self.error[shown], self.noise[shown], flagged)
 

@@ -19,7 +19,7 @@ from poprisk._inputs.arrays import as_numbers, row_text
 from poprisk._inputs.groups import as_groups, named_columns
 from poprisk._inputs.labels import listing
 from poprisk._inputs.precision import FLOAT64, result_dtype, widened
-from poprisk._names import shown_apart
+from poprisk._names import parts_of, shown_apart
 from poprisk._results import Result, brief
 from poprisk._transforms import sigmoid, softmax
 from poprisk._types import Array, ArrayLike
@@ -115,7 +115,7 @@ class Calibrator(Result):
             return mapped if self.method == "isotonic" else sigmoid(mapped)
 
         classes = [(f"class {k}",) for k in range(self.classes)] if len(self.maps[0]) > 1 else [()]
-        groups = [key if type(key) is tuple else (key,) for key in self.groups or [()]]
+        groups = map(parts_of, self.groups or [()])
         names = shown_apart(group + one for group in groups for one in classes)
         return draw_maps(ax, sigmoid(logits), curve, names, "Calibrated probability")
 

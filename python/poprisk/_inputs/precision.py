@@ -21,6 +21,13 @@ def result_dtype(array: Array) -> np.dtype[Any]:
     return FLOAT32 if dtype is FLOAT32 or (dtype.kind in "fV" and dtype.itemsize <= 4) else FLOAT64
 
 
+def has_long_integers(array: Array) -> bool:
+    """Whether it holds integers beyond those that float64 keeps apart."""
+    if array.dtype.kind not in "iu" or array.itemsize < 8:
+        return False
+    return max(-int(array.min(initial=0)), int(array.max(initial=0))) > EXACT_IN_FLOAT64
+
+
 def widened(array: Array) -> Array:
     """The array, with bfloat16 as the float32 that NumPy can compute on."""
     if array.dtype != BFLOAT16:

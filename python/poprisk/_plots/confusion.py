@@ -4,12 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poprisk._plots.style import (
-    Array,
-    Axes,
-    new_axes,
-    plain,
-)
+from poprisk._plots.style import Array, Axes, new_axes, plain
 
 _MOST_WRITTEN = 12  # rows or columns whose cells still have room for a number
 _MOST_NAMED = 30

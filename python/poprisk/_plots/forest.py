@@ -4,14 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poprisk._plots.style import (
-    COLOURS,
-    GREY,
-    Array,
-    Axes,
-    new_axes,
-    plain,
-)
+from poprisk._plots.style import COLOURS, GREY, Array, Axes, new_axes, plain
 
 _MOST_LINES = 60
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poprisk import _core
-from poprisk._inputs.precision import EXACT_IN_FLOAT64, FLOAT32
+from poprisk._inputs.precision import FLOAT32, has_long_integers
 from poprisk._types import Array
 
 # Short runs merge in pairs, and those of middle length many at once, which moves fewer bytes.
@@ -57,11 +57,7 @@ EMPTY = Run(np.empty(0), (np.empty(0, np.int64),) * 2)
 
 def check_mergeable(scores: Array, name: str) -> None:
     """Refuse integers that float64 would tie with those of another batch."""
-    long_integers = scores.dtype.kind in "iu" and scores.itemsize == 8
-    if (
-        long_integers
-        and max(-int(scores.min(initial=0)), int(scores.max(initial=0))) > EXACT_IN_FLOAT64
-    ):
+    if has_long_integers(scores):
         raise ValueError(
             f"{name} holds integers beyond 2^53, which a ranking cannot keep apart from batch to "
             "batch; subtract one offset from every batch"
