@@ -1,18 +1,17 @@
 #include "core/arrow.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <stdexcept>
 #include <string_view>
+
+#include "core/memory.hpp"
 
 namespace poprisk {
 namespace {
 
 template <class Value>
 Value value_at(const char* buffer, Index position) {
-    Value value;
-    std::memcpy(&value, buffer + position * sizeof value, sizeof value);
-    return value;
+    return fetch<Value>(buffer + position * sizeof(Value));
 }
 
 template <class Offset>

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "core/memory.hpp"
 #include "core/pool.hpp"
 
 namespace poprisk {
@@ -19,9 +20,7 @@ using Word = std::uint64_t;
 
 template <class Stored = Word>
 Word word_at(const char* bytes) {
-    Stored stored;
-    std::memcpy(&stored, bytes, sizeof stored);
-    return stored;
+    return fetch<Stored>(bytes);
 }
 
 // One-to-one.

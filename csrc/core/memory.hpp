@@ -1,7 +1,8 @@
-// Uninitialised working memory.
+// Raw memory: reading it, and uninitialised blocks to work in.
 #pragma once
 
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 #include "core/view.hpp"
@@ -9,6 +10,14 @@
 namespace poprisk {
 
 constexpr Index kCacheLine = 64;
+
+// The value at an address that need not be aligned.
+template <class Value>
+[[gnu::always_inline]] inline Value fetch(const char* address) {
+    Value value;
+    std::memcpy(&value, address, sizeof value);
+    return value;
+}
 
 // Large blocks ask for huge pages, as NumPy's do: page faults would cost more than filling them.
 void* allocate_bytes(Index bytes);

@@ -14,11 +14,17 @@ constexpr double kUnset = std::numeric_limits<double>::quiet_NaN();
 
 struct Rows {
     Index count = 0;
-    Index classes = 1;  // values in a row; 1 for a pass element by element
-    bool wide = false;  // compute in double
+    Index classes = 1;         // values in a row; 1 for a pass element by element
+    bool wide = false;         // compute in double
+    bool class_major = false;  // the predictions lie class by class, in runs of many rows
     View truth;
     View weights;
     double ignore = kUnset;  // rows whose truth equals this are absent, like those of weight 0
+
+    void note_layout(const View& predictions) {
+        constexpr Index kLeastRun = 8;
+        class_major = predictions.is_class_major() && predictions.run_length() >= kLeastRun;
+    }
 };
 
 // The operands that can break a rule. Which rule it was, the caller reads off the row.
@@ -36,7 +42,7 @@ struct Totals {
 
     [[nodiscard]] bool valid() const { return std::ranges::min(first_bad_row) == kNoRow; }
 
-    void add(const Totals& other) {
+    void operator+=(const Totals& other) {
         for (int slot = 0; slot < kSums; ++slot) sums[slot] += other.sums[slot];
         weight += other.weight;
         fractional_truth |= other.fractional_truth;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <stdexcept>
 
 namespace poprisk {
@@ -38,6 +39,9 @@ public:
     Dtype dtype = Dtype::f32;
     bool swapped = false;
     Index class_stride = 0;
+    // For a table whose columns lie anywhere: each one's distance in bytes from the first. Only
+    // `read_block` follows these, so a table is never read in place.
+    const Index* column_offsets = nullptr;
 
     // Provided, so that `View{}` does not spend a small call's time on zeroing unused axes.
     View() {}  // NOLINT(modernize-use-equals-default)
@@ -71,6 +75,12 @@ public:
     [[nodiscard]] Index run_length() const { return inner_.extent; }
     [[nodiscard]] bool is_one_run() const { return outer_count_ == 0; }
     [[nodiscard]] bool is_constant() const { return is_one_run() && inner_.stride == 0; }
+
+    // Whether the values of one class lie closer together than those of one row.
+    [[nodiscard]] bool is_class_major() const {
+        return column_offsets != nullptr ||
+               (inner_.extent >= 4 && std::abs(inner_.stride) < std::abs(class_stride));
+    }
 
     // The run that starts at `row`.
     [[nodiscard]] Run run_at(Index row) const {

@@ -27,7 +27,7 @@ const T* hits(ClassTile<T>& tile, const Accuracy& job) {
     const T* ahead = tile.template sum<true>(
         [](Vec<T> value, Vec<T> rival, Vec<T> label, Vec<T> k) POPRISK_LAMBDA {
             const Mask<T> wins = (value > rival) | ((value == rival) & (k < label));
-            return choose(value < kInf<T>, keep(wins, Vec<T>(1)), Vec<T>(kNan<T>));
+            return nan_where(~(value < kInf<T>), keep(wins, Vec<T>(1)));
         },
         values, own, labels, ClassNumber{});
     // That pass vouches for logits and scores, unless it met NaN or +inf, or a row may be all

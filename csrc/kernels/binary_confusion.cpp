@@ -28,13 +28,30 @@ void count_cells(Tile<T>& tile, const T* truth, const T* values, T threshold, To
 
 template <class T>
 void weigh_cells(Tile<T>& tile, const T* truth, const T* values, T threshold) {
-    for (int cell = 0; cell < 4; ++cell) {
-        const auto in_cell = [=](Vec<T> y, Vec<T> value) POPRISK_LAMBDA {
-            return keep(y + y + keep(value >= threshold, Vec<T>(1)) == static_cast<T>(cell),
-                        Vec<T>(1));
-        };
-        tile.add(cell, tile.template derive<true>(in_cell, truth, values));
-    }
+    using Wide = Vec<double>;
+    std::array<Wide, 4> cells;
+    cells.fill(Wide(0));
+    const auto add = [&, cut = Wide(threshold)](Index i, Wide weight) POPRISK_LAMBDA {
+        const Mask<double> chosen = load_wide(values + i) >= cut;
+        const Wide positive = keep(load_wide(truth + i) != 0.0, weight);
+        const std::array by_truth{weight - positive, positive};
+        for (int y = 0; y < 2; ++y) {
+            cells[2 * y] += keep(~chosen, by_truth[y]);
+            cells[2 * y + 1] += keep(chosen, by_truth[y]);
+        }
+    };
+    const double* weights = tile.weights();
+    const Index size = tile.size();
+    tile.template each<true>([&](Index first) POPRISK_LAMBDA {
+        for (Index i = first; i < first + kLanes<T>; i += kLanes<double>) {
+            Wide weight = load(weights + i);
+            if (i + kLanes<double> > size) [[unlikely]]
+                weight = keep(lane_numbers<double>() < static_cast<double>(size - i), weight);
+            add(i, weight);
+        }
+    });
+    for (int cell = 0; cell < 4; ++cell)
+        tile.direct_totals().sums[cell] += sum_of_lanes(cells[cell]);
 }
 
 }  // namespace
@@ -50,7 +67,8 @@ Totals run<kIsa>(const BinaryConfusion& job) {
         hard && !shared ? coding_of(batch, batch.values, false) : truth_coding;
     return for_each_chunk(batch.rows, [&]<class T>(Tile<T>& tile) {
         const T threshold = hard ? T{1} : static_cast<T>(job.threshold);
-        while (tile.next()) {
+        // Labels of many classes are tried here first, so a bad tile ends the chunk.
+        while (tile.direct_totals().valid() && tile.next()) {
             const T* truth = outcomes(tile, tile.truth(), truth_coding);
             const T* values = hard ? outcomes(tile, tile.read_labels(batch.values),
                                               predicted_coding, Operand::predictions)

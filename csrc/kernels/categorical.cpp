@@ -10,12 +10,14 @@ const T* peaks(ClassTile<T>& tile, const Panel<T>& values) {
 }
 
 template <class T>
-void require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities) {
+const T* require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities) {
     const T* total = tile.template sum<true>(
-        [](Vec<T> p) { return p + keep(~is_probability(p), Vec<T>(kNan<T>)); }, probabilities);
+        [](Vec<T> p) { return nan_where(at_most(magnitude(p), Vec<T>(1)) != p, p); },
+        probabilities);
     const auto tolerance = static_cast<T>(sum_tolerance(*probabilities.view, tile.classes()));
     tile.require_all(
         operand, [=](Vec<T> sum) { return magnitude(sum - T{1}) <= tolerance; }, total);
+    return total;
 }
 
 template <class T>
@@ -43,8 +45,7 @@ Targets<T> read_targets(ClassTile<T>& tile, const Batch& batch) {
     if (!batch.distribution)
         return {tile.require_indices(Operand::truth, tile.truth(), tile.classes()), {}};
     const Panel<T> shares = tile.panel(batch.rows.truth);
-    require_distribution(tile, Operand::truth, shares);
-    return {nullptr, shares};
+    return {nullptr, shares, require_distribution(tile, Operand::truth, shares)};
 }
 
 template <class T>
@@ -88,7 +89,7 @@ const T* top_labels(ClassTile<T>& tile, const Panel<T>& values, const T* peak) {
 
 #define POPRISK_INSTANTIATE(T)                                                             \
     template const T* peaks(ClassTile<T>&, const Panel<T>&);                               \
-    template void require_distribution(ClassTile<T>&, Operand, const Panel<T>&);           \
+    template const T* require_distribution(ClassTile<T>&, Operand, const Panel<T>&);       \
     template void require_logits(ClassTile<T>&, const T*, const T*);                       \
     template const T* checked_peaks(ClassTile<T>&, Kind, const Panel<T>&);                 \
     template Targets<T> read_targets(ClassTile<T>&, const Batch&);                         \

@@ -10,8 +10,9 @@ namespace poprisk::inline POPRISK_ISA {
 template <class T>
 const T* peaks(ClassTile<T>& tile, const Panel<T>& values);
 
+// Returns the rows' sums.
 template <class T>
-void require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities);
+const T* require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities);
 
 // Blames a row of logits that is all -inf or holds +inf, or whose `sum` over classes is NaN.
 template <class T>
@@ -26,6 +27,7 @@ template <class T>
 struct Targets {
     const T* labels = nullptr;
     Panel<T> shares;
+    const T* sums = nullptr;  // of the shares: 1, but for rounding
 };
 
 template <class T>

@@ -28,7 +28,11 @@ public:
         if (job_.weigh_only) return;
         if (!job_.gradient && tile_.is_absent()) return tile_.add_loss(mass_, job_.losses);
         const Panel<T> values = tile_.panel(job_.batch.values);
-        picked_ = targets_.labels == nullptr ? nullptr : tile_.pick(values, targets_.labels);
+        // Where only the other classes will be read, masking the label once is quickest.
+        taken_ = values.staged && job_.batch.kind == Kind::logits && spread_ == 0 && !job_.gradient;
+        picked_ = targets_.labels == nullptr ? nullptr
+                  : taken_                   ? tile_.take(values, targets_.labels)
+                                             : tile_.pick(values, targets_.labels);
         const T* losses =
             job_.batch.kind == Kind::logits ? from_logits(values) : from_probabilities(values);
         if (job_.subtract_entropy && targets_.labels == nullptr) {
@@ -45,8 +49,10 @@ private:
     void weigh_targets() {
         const T* weights = class_weights_.values;
         if (targets_.labels == nullptr) {
-            mass_ = tile_.sum([](Vec<T> t, Vec<T> weight) { return t * weight; }, targets_.shares,
-                              class_weights_);
+            mass_ = weights == nullptr
+                        ? targets_.sums
+                        : tile_.sum([](Vec<T> t, Vec<T> weight) { return t * weight; },
+                                    targets_.shares, class_weights_);
         } else if (weights == nullptr) {
             mass_ = tile_.constant(1);
         } else {
@@ -72,6 +78,11 @@ private:
     // The sum over classes of share times cost(value, origin).
     template <class Cost>
     const T* charge(const Panel<T>& values, const T* origin, Cost cost) {
+        if (targets_.labels == nullptr && spread_ == 0 && class_weights_.values == nullptr) {
+            return tile_.sum([=](Vec<T> value, Vec<T> from, Vec<T> t)
+                                 POPRISK_LAMBDA { return weigh(t, cost(value, from)); },
+                             values, origin, targets_.shares);
+        }
         if (targets_.labels == nullptr) {
             return tile_.sum(
                 [=, share = share()](Vec<T> value, Vec<T> from, Vec<T> t, Vec<T> weight)
@@ -104,9 +115,12 @@ private:
     const T* from_logits(const Panel<T>& logits) {
         const Panel<T> gradient = job_.gradient ? tile_.output_panel(job_.gradient) : Panel<T>{};
         const Panel<T>* exponentials = job_.gradient ? &gradient : nullptr;
-        const bool in_place = job_.gradient && gradient.data == logits.data;
+        const bool in_place =
+            job_.gradient && gradient.data == logits.data && gradient.address == logits.address;
         const T* rest =
             picked_ != nullptr && !in_place ? rests_from_label(logits, exponentials) : nullptr;
+        if (rest == nullptr && picked_ != nullptr && taken_)
+            tile_.poke(logits, targets_.labels, picked_);
         const T* origin = rest != nullptr ? picked_ : peaks(tile_, logits);
         const T* gaps =
             charge(logits, origin, [](Vec<T> z, Vec<T> from) POPRISK_LAMBDA { return from - z; });
@@ -128,13 +142,19 @@ private:
             return std::array{value, value};
         };
         const GapLimit<T> limit{targets_.labels};
+        const auto other_term = [=](Vec<T> z, Vec<T> own) POPRISK_LAMBDA {
+            return term(z, own, Vec<T>(GapLimit<T>::kMaxGap));
+        };
         const T* lifted =
-            exponentials == nullptr
+            taken_ ? tile_.template sum<true>(other_term, logits, picked_)
+            : exponentials == nullptr
                 ? tile_.template sum<true>(term, logits, picked_, limit)
                 : tile_.template map<true>(*exponentials, kept_term, logits, picked_, limit);
         constexpr T kMaxRest = 1e13;  // just under exp(kMaxGap)
-        if (!tile_.holds_throughout([](Vec<T> sum) { return sum < kMaxRest * kLift<T>; }, lifted))
-            return nullptr;
+        const auto is_moderate = [](Vec<T> sum, Vec<T> own) {
+            return (sum < kMaxRest * kLift<T>)&is_finite(own);
+        };
+        if (!tile_.holds_throughout(is_moderate, lifted, picked_)) return nullptr;
         return tile_.derive([](Vec<T> sum) { return sum * (1 / kLift<T>); }, lifted);
     }
 
@@ -183,6 +203,7 @@ private:
     Targets<T> targets_;
     const T* mass_ = nullptr;
     const T* picked_ = nullptr;
+    bool taken_ = false;  // the panel holds -inf in place of the picked values
 };
 
 }  // namespace
@@ -201,7 +222,11 @@ Totals run<kIsa>(const CrossEntropy& job) {
     }
     const std::tuple<const float*, const double*> by_precision{
         weights == nullptr ? nullptr : narrow_weights.data(), weights};
-    return for_each_chunk<ClassTile>(job.batch.rows, [&]<class T>(ClassTile<T>& tile) {
+    Rows all_rows = job.batch.rows;
+    // A streamed gradient holds the exponentials between passes, so it must not round them.
+    if (job.gradient && item_size(job.gradient.dtype) < (all_rows.wide ? 8 : 4))
+        all_rows.class_major = false;
+    return for_each_chunk<ClassTile>(all_rows, [&]<class T>(ClassTile<T>& tile) {
         CrossEntropyRows<T> rows(tile, job, std::get<const T*>(by_precision), weight_sum);
         for (tile.plan_for(job.batch.values); tile.next();) rows.process();
     });

@@ -52,7 +52,7 @@ void add_chunk(const LogisticGradient& job, Tile<double>& tile, double* results)
     const double* centre = job.centre;
     const double* coef = job.parameters;
     // Whichever way x is laid out, one fetch per vector of the block covers the next block.
-    const bool by_column = is_class_major(job.x);
+    const bool by_column = job.x.is_class_major();
     const Index ahead_by_row = job.x.row_stride();
     const Index ahead_by_column = by_column ? job.x.class_stride : kStep * job.x.class_stride;
 

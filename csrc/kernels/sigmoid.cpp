@@ -11,8 +11,11 @@ Totals run<kIsa>(const Sigmoid& job) {
         while (tile.next()) {
             const T* logits = tile.read(job.input);
             T* output = tile.output(job.output);
-            tile.template each<true>([=](Index i) POPRISK_LAMBDA {
-                store(output + i, Logit<T>(load(logits + i) * cooling).probability());
+            const T* odds = tile.template derive<true>(
+                [=](Vec<T> z) POPRISK_LAMBDA { return Logit<T>::lesser_odds(z * cooling); },
+                logits);
+            tile.each([=](Index i) POPRISK_LAMBDA {
+                store(output + i, Logit<T>(load(logits + i), load(odds + i)).probability());
             });
             tile.write(job.output, output);
         }

@@ -3,6 +3,7 @@
 // shape.
 #pragma once
 
+#include <tuple>
 #include <utility>
 
 #include "simd/panel.hpp"
@@ -38,6 +39,8 @@ public:
 
     // The value in each row at the class that `labels` names, which must be in range.
     const T* pick(const Panel<T>& panel, const T* labels);
+    // `pick` from a staged panel, which is left with -inf in those places.
+    const T* take(const Panel<T>& panel, const T* labels);
     void poke(const Panel<T>& panel, const T* labels, const T* values);
 
     // A formula returns a vector or a Product, or an array of vectors for one column each.
@@ -60,9 +63,26 @@ public:
     }
 
 private:
+    static constexpr Index kMaxPanels = 3;  // of one pass, its target included
+
     // Folds rows [first, last) of the tile over one segment into results[j][row - first].
     using SegmentPass =
         FunctionRef<void(Index first, Index last, Index begin, Index length, T* const* results)>;
+
+    // What to fetch meanwhile: where it starts, and the bytes that it takes per row and per class.
+    struct Upcoming {
+        const char* data;
+        Index row_stride;
+        Index class_stride;
+    };
+    struct Fetches {
+        std::array<Upcoming, 2> streams{};
+        std::size_t used = 0;
+
+        void add(const Upcoming& next) {
+            if (used < streams.size()) streams[used++] = next;
+        }
+    };
 
     // The classes [begin, end) over all rows of the tile. They are dealt to `ways` sets of columns,
     // `pitch` apart, which take them in pairs, and then singly.
@@ -71,15 +91,10 @@ private:
         Index end;
         Index ways;
         Index pitch;
+        T* room = nullptr;  // for these classes of each panel that is not held
+        Fetches nearby{};   // the classes that come next, of those panels
     };
     using SweepPass = FunctionRef<void(const Sweep&, T* const* columns)>;
-
-    // Where the next tile of a matrix starts, and the bytes that it takes per row and per class.
-    struct Upcoming {
-        const char* data;
-        Index row_stride;
-        Index class_stride;
-    };
 
     static POPRISK_INLINE std::array<Vec<T>, 1> as_array(Vec<T> values) { return {values}; }
     template <std::size_t N>
@@ -119,13 +134,16 @@ private:
         using Terms = decltype(as_array(formula(std::declval<VecFor<Operands>>()...)));
         constexpr std::size_t kFolds = std::tuple_size_v<Terms> - (kKind.stores ? 1 : 0);
         static_assert(kFolds <= kMaxFolds);
+        static_assert((kKind.stores + ... + std::is_same_v<Operands, Panel<T>>) <= kMaxPanels);
         std::array<T*, kFolds> results;
         for (T*& result : results) result = this->column();
         if (across_) {
-            fold_sweeps(kKind.fold, results.data(), kFolds,
-                        [&](const Sweep& sweep, T* const* folds) {
-                            pass_across<kKind, kFolds>(target, sweep, folds, formula, operands...);
-                        });
+            fold_sweeps(kKind.fold, results.data(), kFolds, [&](Sweep sweep, T* const* folds) {
+                const Panel<T> written = kKind.stores ? room_for(target, sweep) : target;
+                const std::tuple<Operands...> parts{part_of(operands, sweep)...};
+                pass_across<kKind, kFolds>(written, sweep, folds, formula, parts);
+                if (written.data != target.data) write_part(written, sweep);
+            });
         } else {
             const auto segments = [&](Index first, Index last, Index begin, Index length,
                                       T* const* folds) {
@@ -147,50 +165,70 @@ private:
         }
     }
 
-    // Long loops over the rows, with the folds kept in their columns.
+    // A long loop over the rows for one or two classes, with the folds kept in their columns.
+    // Inlined, it would lose its registers to the loops around it.
+    template <PassKind kKind, std::size_t kFolds, class Formula, class... Operands,
+              class... Classes>
+    [[gnu::noinline]] static void fold_rows(Index size, const Panel<T>& target,
+                                            const Fetches& fetches, std::array<T*, kFolds> columns,
+                                            const Formula& shared_formula,
+                                            const std::tuple<Operands...>& shared_operands,
+                                            Classes... classes) {
+        // Copies, which no store can alias.
+        const Formula formula = shared_formula;
+        const std::tuple<Operands...> operands = shared_operands;
+        const auto out = [data = target.data, stride = target.stride, first = target.first_class](
+                             Index k) POPRISK_LAMBDA { return data + (k - first) * stride; };
+        const auto lines_of = [&](const Upcoming& next) POPRISK_LAMBDA {
+            return [lines = std::array{next.data + classes * next.class_stride...},
+                    step = next.row_stride](Index row) POPRISK_LAMBDA {
+                for (const char* line : lines) __builtin_prefetch(line + row * step);
+            };
+        };
+        const auto prefetch_first = lines_of(fetches.streams[0]);
+        const auto prefetch_second = lines_of(fetches.streams[1]);
+        const std::size_t streams = fetches.used;
+        for (Index row = 0; row < size; row += kLanes<T>) {
+            const auto terms = [&](Index k) POPRISK_LAMBDA {
+                const auto values =
+                    [&]<std::size_t... kAt>(std::index_sequence<kAt...>) POPRISK_LAMBDA {
+                        return formula(across<T>(std::get<kAt>(operands), row)(k)...);
+                    }(std::index_sequence_for<Operands...>{});
+                if constexpr (kKind.stores) store(out(k) + row, as_array(values)[0]);
+                return values;
+            };
+            if (kKind.prefetches || streams != 0) {
+                prefetch_first(row);
+                if (streams == 2) [[unlikely]]
+                    prefetch_second(row);
+            }
+            const auto folds = combine_all<kKind>(terms, classes...);
+            for (std::size_t j = 0; j != kFolds; ++j) {
+                const Vec<T> fold = folds[folds.size() - kFolds + j];
+                const Vec<T> before = load(columns[j] + row);
+                store(columns[j] + row,
+                      kKind.fold == Fold::sum ? before + fold : at_least(before, fold));
+            }
+        }
+    }
+
     template <PassKind kKind, std::size_t kFolds, class Formula, class... Operands>
-    POPRISK_INLINE void pass_across(Panel<T> target, Sweep sweep, T* const* results,
-                                    Formula formula, Operands... operands) const {
-        const Index size = this->size();
-        const bool two_streams = upcoming_used_ == 2;
-        const auto fold_rows = [&]<class... Classes>(Index way, Classes... classes) POPRISK_LAMBDA {
+    POPRISK_INLINE void pass_across(const Panel<T>& target, const Sweep& sweep, T* const* results,
+                                    const Formula& formula,
+                                    const std::tuple<Operands...>& operands) const {
+        const Fetches& fetches =
+            kKind.prefetches && sweep.room == nullptr ? upcoming_ : sweep.nearby;
+        const auto fold = [&](Index way, auto... classes) POPRISK_LAMBDA {
             std::array<T*, kFolds> columns;
             for (std::size_t j = 0; j != kFolds; ++j) columns[j] = results[j] + way * sweep.pitch;
-            const auto lines_of = [&](const Upcoming& next) POPRISK_LAMBDA {
-                return [lines = std::array{next.data + classes * next.class_stride...},
-                        step = next.row_stride](Index row) POPRISK_LAMBDA {
-                    for (const char* line : lines) __builtin_prefetch(line + row * step);
-                };
-            };
-            const auto prefetch_first = lines_of(upcoming_[0]);
-            const auto prefetch_second = lines_of(upcoming_[1]);
-            for (Index row = 0; row < size; row += kLanes<T>) {
-                const auto terms = [&](Index k) POPRISK_LAMBDA {
-                    const auto values = formula(across<T>(operands, row)(k)...);
-                    if constexpr (kKind.stores)
-                        store(target.data + k * target.stride + row, as_array(values)[0]);
-                    return values;
-                };
-                if constexpr (kKind.prefetches) {
-                    prefetch_first(row);
-                    if (two_streams) [[unlikely]]
-                        prefetch_second(row);
-                }
-                const auto folds = combine_all<kKind>(terms, classes...);
-                for (std::size_t j = 0; j != kFolds; ++j) {
-                    const Vec<T> fold = folds[folds.size() - kFolds + j];
-                    const Vec<T> before = load(columns[j] + row);
-                    store(columns[j] + row,
-                          kKind.fold == Fold::sum ? before + fold : at_least(before, fold));
-                }
-            }
+            fold_rows<kKind, kFolds>(this->size(), target, fetches, columns, formula, operands,
+                                     classes...);
         };
         Index k = sweep.begin;
         for (; k + 2 * sweep.ways <= sweep.end; k += 2 * sweep.ways) {
-            for (Index way = 0; way < sweep.ways; ++way)
-                fold_rows(way, k + way, k + way + sweep.ways);
+            for (Index way = 0; way < sweep.ways; ++way) fold(way, k + way, k + way + sweep.ways);
         }
-        for (Index way = 0; k + way < sweep.end; ++way) fold_rows(way, k + way);
+        for (Index way = 0; k + way < sweep.end; ++way) fold(way, k + way);
     }
 
     template <PassKind kKind, std::size_t kFolds, class Formula, class... Cursors>
@@ -206,9 +244,10 @@ private:
         const auto upcoming = [&](const Upcoming& next) POPRISK_LAMBDA {
             return next.data + segment.row * next.row_stride + segment.begin * next.class_stride;
         };
-        const std::array ahead{upcoming(upcoming_[0]), upcoming(upcoming_[1])};
-        const std::array step{upcoming_[0].class_stride, upcoming_[1].class_stride};
-        const bool two_streams = upcoming_used_ == 2;
+        const auto& streams = upcoming_.streams;
+        const std::array ahead{upcoming(streams[0]), upcoming(streams[1])};
+        const std::array step{streams[0].class_stride, streams[1].class_stride};
+        const bool two_streams = upcoming_.used == 2;
         const auto prefetch = [&](Index first) POPRISK_LAMBDA {
             for (Index k = 0; kKind.prefetches && k < 4 * kStep; k += kCacheLine / sizeof(T)) {
                 __builtin_prefetch(ahead[0] + (first + k) * step[0]);
@@ -247,17 +286,30 @@ private:
         }
     }
 
-    void fold_sweeps(Fold fold, T* const* results, std::size_t count, SweepPass pass) const;
+    // An operand as a sweep needs it. A panel that is not held takes some of the sweep's room.
+    template <class Operand>
+    static POPRISK_INLINE Operand part_of(Operand operand, Sweep& /*sweep*/) {
+        return operand;
+    }
+    Panel<T> part_of(const Panel<T>& panel, Sweep& sweep) const;
+    Panel<T> room_for(const Panel<T>& panel, Sweep& sweep) const;
+    void write_part(const Panel<T>& part, const Sweep& sweep) const;
 
+    void fold_sweeps(Fold fold, T* const* results, std::size_t count, SweepPass pass) const;
+    void fold_classes(Fold fold, T* const* results, std::size_t count, Index begin, Index end,
+                      SweepPass pass) const;
+    [[nodiscard]] Index segment_start(Index segment) const;
+    [[nodiscard]] Index staged_stride() const;
     void fold_segments(Fold fold, T* const* results, std::size_t count, SegmentPass pass) const;
     template <class Visit>
     void for_each_label(const Panel<T>& panel, const T* labels, Visit visit);
-    Panel<T> locate(const View& matrix);
+    Panel<T> locate(const View& matrix, Index fetch_end);
+    [[nodiscard]] std::array<Index, kTileRows> label_offsets(const View& matrix,
+                                                             const T* labels) const;
     void stage(Panel<T>& panel);
 
     bool across_;
-    std::array<Upcoming, 2> upcoming_;
-    std::size_t upcoming_used_ = 0;
+    Fetches upcoming_;  // the next tile
 };
 
 }  // namespace poprisk::inline POPRISK_ISA

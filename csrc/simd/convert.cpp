@@ -53,12 +53,15 @@ POPRISK_INLINE float value_of(Half stored) {
     return std::bit_cast<float>(bits | ((stored.bits & 0x8000U) << 16));
 }
 
-template <class Stored>
-POPRISK_INLINE Stored fetch(const char* address) {
-    Stored stored;
-    std::memcpy(&stored, address, sizeof stored);
-    return stored;
+#ifdef __AVX2__
+// The first 32-bit word of each of eight pairs, for which compilers take five shuffles.
+POPRISK_INLINE __m256i low_words(const char* source) {
+    const auto* words = reinterpret_cast<const float*>(source);
+    const __m256 mixed =
+        _mm256_shuffle_ps(_mm256_loadu_ps(words), _mm256_loadu_ps(words + 8), 0x88);
+    return _mm256_permute4x64_epi64(_mm256_castps_si256(mixed), 0xd8);
 }
+#endif
 
 // Copies scattered items side by side, in the machine's byte order. The compiler vectorises this
 // wherever `offset` is a small constant stride.
@@ -74,6 +77,12 @@ POPRISK_INLINE void pack(const View& view, const char* __restrict source, Offset
 template <Index kSize>
 void pack_strided(const View& view, const char* source, Index stride, Index count, char* target) {
     // One column of two, as `predict_proba` gives.
+#ifdef __AVX2__
+    // The last pair's second word may lie outside the array.
+    for (; kSize == 4 && stride == 8 && !view.swapped && count > 8;
+         count -= 8, source += 64, target += 32)
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(target), low_words(source));
+#endif
     if (stride == 2 * kSize)
         return pack<kSize>(view, source, [](Index i) { return 2 * kSize * i; }, count, target);
     pack<kSize>(view, source, [=](Index i) { return i * stride; }, count, target);
@@ -83,7 +92,21 @@ void pack_strided(const View& view, const char* source, Index stride, Index coun
 template <class T>
 bool convert_small_integers(const char* __restrict source, Index count, T* __restrict target) {
     std::uint64_t overflow = 0;
-    for (Index i = 0; i < count; ++i) {
+    Index done = 0;
+#ifdef __AVX2__
+    if constexpr (std::is_same_v<T, float>) {
+        __m256i seen = _mm256_setzero_si256();
+        const __m256i half = _mm256_set1_epi64x(0x80000000U);
+        for (; done + 8 <= count; done += 8) {
+            const auto* values = reinterpret_cast<const __m256i*>(source + 8 * done);
+            seen |= _mm256_add_epi64(_mm256_loadu_si256(values), half) |
+                    _mm256_add_epi64(_mm256_loadu_si256(values + 1), half);
+            _mm256_storeu_ps(target + done, _mm256_cvtepi32_ps(low_words(source + 8 * done)));
+        }
+        overflow = seen[0] | seen[1] | seen[2] | seen[3];
+    }
+#endif
+    for (Index i = done; i < count; ++i) {
         const auto value = fetch<std::uint64_t>(source + 8 * i);
         overflow |= value + 0x80000000U;
         target[i] = static_cast<T>(static_cast<std::int32_t>(value));

@@ -5,11 +5,10 @@
 // vector.
 #pragma once
 
+#include "core/chunks.hpp"
 #include "simd/transfer.hpp"
 
 namespace poprisk::inline POPRISK_ISA {
-
-constexpr Index kSegment = 2048;  // bounds the rounding of a sum in float
 
 // Part of one row.
 struct Segment {
@@ -30,14 +29,15 @@ alignas(kCacheLine) inline constexpr auto kClassNumbers = [] {
 
 template <class T>
 POPRISK_INLINE Vec<T> class_number(Index k) {
-    return Vec<T>(kClassNumbers<T>[k]);
+    return Vec<T>(static_cast<T>(k));
 }
 
 // The tile's rows of a matrix.
 template <class T>
 struct Panel {
-    T* data = nullptr;  // null: a huge row, converted one segment at a time from `address`
+    T* data = nullptr;  // null: too large to hold, so each pass converts it part by part
     Index stride = 0;
+    Index first_class = 0;  // of such a part
     const View* view = nullptr;
     char* address = nullptr;
     bool staged = false;  // `data` is working memory, not the array itself
@@ -60,8 +60,8 @@ struct GapLimit {
 
 template <class T>
 POPRISK_INLINE auto across(const Panel<T>& panel, Index row) {
-    return [data = panel.data + row, stride = panel.stride](Index k)
-               POPRISK_LAMBDA { return load(data + k * stride); };
+    return [data = panel.data + row, stride = panel.stride, first = panel.first_class](Index k)
+               POPRISK_LAMBDA { return load(data + (k - first) * stride); };
 }
 
 template <class T>
@@ -112,8 +112,12 @@ POPRISK_INLINE auto along(ClassNumber /*operand*/, Segment segment, SegmentBuffe
 
 template <class T>
 POPRISK_INLINE auto across(GapLimit<T> operand, Index row) {
-    return [labels = load(operand.labels + row)](Index k) POPRISK_LAMBDA {
-        return choose(labels == class_number<T>(k), Vec<T>(-kInf<T>), Vec<T>(GapLimit<T>::kMaxGap));
+    // In integers, which leave the floating-point units to the exponential.
+    constexpr auto kUsual = std::bit_cast<Bits<T>>(GapLimit<T>::kMaxGap);
+    constexpr auto kChange = kUsual ^ std::bit_cast<Bits<T>>(-kInf<T>);
+    return [labels = bits_of(magnitude(load(operand.labels + row)))](Index k) POPRISK_LAMBDA {
+        return from_bits<T>(keep(labels == bits_of(class_number<T>(k)), Vec<Bits<T>>(kChange)) ^
+                            kUsual);
     };
 }
 

@@ -1,6 +1,8 @@
 // Sums over rows, in double.
 #pragma once
 
+#include <vector>
+
 #include "simd/vec.hpp"
 
 namespace poprisk::inline POPRISK_ISA {
@@ -14,12 +16,22 @@ public:
     template <class T>
     void add(Index first_row, const T* values, const double* weights, Index count);
 
-    [[nodiscard]] double total() const;
+    // For a task of several chunks, each of this many rows, which are then summed apart.
+    void split_every(Index rows) { chunk_rows_ = rows; }
+
+    // Call it once, at the end.
+    [[nodiscard]] double total();
 
 private:
+    template <class T>
+    void add_within_chunk(Index first_row, const T* values, const double* weights, Index count);
+    double take_chunk();
+
     static constexpr Index kWays = 16;
     std::array<double, kWays> partial_;
     bool used_ = false;
+    Index chunk_rows_ = 0;
+    std::vector<double> chunks_;
 };
 
 }  // namespace poprisk::inline POPRISK_ISA

@@ -23,7 +23,10 @@ void Tally::flush() {
     pending_ = 0;
     if (recent_.empty()) return;
     const double* recent = recent_.data();
-    for (Index code = 0; code < codes_; ++code) {
+    if (copies_ == 1) {
+        std::transform(recent_.begin(), recent_.end(), table_, table_, std::plus<>{});
+    }
+    for (Index code = 0; copies_ > 1 && code < codes_; ++code) {
         for (Index copy = 0; copy < copies_; ++copy) {
             for (Index j = 0; j < width_; ++j) table_[code * width_ + j] += *recent++;
         }

@@ -33,8 +33,9 @@ public:
 #pragma GCC unroll 4
             for (Index i = 0; i < size; ++i) add_row(i, 1);
         } else {
+#pragma GCC unroll 4
             for (Index i = 0; i < size; ++i) {
-                if (weights[i] != 0) add_row(i, weights[i]);
+                if (kWidth == 1 || weights[i] != 0) add_row(i, weights[i]);
             }
         }
         pending_ += size;

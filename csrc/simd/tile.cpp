@@ -133,13 +133,17 @@ void Tile<T>::write(const View& view, const T* values) {
 
 template <class T>
 const T* Tile<T>::require_indices(Operand operand, const T* values, Index limit) {
+    const auto is_index = [end = Vec<T>(static_cast<T>(limit))](Vec<T> value) POPRISK_LAMBDA {
+        return (value < end) & (rounded(magnitude(value)) == value);
+    };
+    Mask<T> clean(true);
+    each<true>([&](Index i) POPRISK_LAMBDA { clean = clean & is_index(load(values + i)); });
+    if (all_lanes(clean)) return values;
     T* indices = column();
-    const Vec<T> end(static_cast<T>(limit));
-    each<true>([=, this](Index i) POPRISK_LAMBDA {
+    each([=, this](Index i) POPRISK_LAMBDA {
         const Vec<T> value = load(values + i);
-        const Mask<T> valid = (value >= T{0}) & (value < end) & (rounded(value) == value);
-        require(operand, i, valid);
-        store(indices + i, keep(valid, value));
+        require(operand, i, is_index(value));
+        store(indices + i, keep(is_index(value), value));
     });
     return indices;
 }
@@ -159,10 +163,16 @@ template <class T>
 void Tile<T>::write_weighted(const View& view, const T* values) {
     if (!view) return;
     if (weights_ == nullptr) return write_rows(values, view, begin_, size_);
+    const auto weigh_into = [values, weights = weights_,
+                             size = size_]<class Out>(Out* __restrict weighted) {
+        for (Index i = 0; i < size; ++i) {
+            const double product = weights[i] * values[i];
+            weighted[i] = static_cast<Out>(weights[i] != 0 ? product : 0);
+        }
+    };
+    if (T* target = in_place<T>(view, begin_, size_)) return weigh_into(target);
     auto* weighted = column<double>();
-    for (Index i = 0; i < size_; i += kLanes<double>) {
-        store(weighted + i, weigh(load(weights_ + i), load_wide(values + i)));
-    }
+    weigh_into(weighted);
     write_rows(weighted, view, begin_, size_);
 }
 
@@ -174,6 +184,12 @@ const T* Tile<T>::scaled_weights(double scale) {
     const Index padded = round_up(size_, kLanes<T>);
     for (Index i = 0; i < padded; ++i) scaled[i] = static_cast<T>(weights[i] * scale);
     return scaled;
+}
+
+template <class T>
+void Tile<T>::split_sums(Index chunk_rows) {
+    for (Reducer& sum : sums_) sum.split_every(chunk_rows);
+    weight_.split_every(chunk_rows);
 }
 
 template <class T>

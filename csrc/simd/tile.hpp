@@ -88,7 +88,9 @@ public:
     // Whether holds(one vector from each of `columns`) in every row that is present.
     template <class Condition, class... Columns>
     POPRISK_INLINE bool holds_throughout(Condition holds, const Columns*... columns) const {
-        for (Index i = 0; i < size_; i += kLanes<T>) {
+        Mask<T> clean(true);
+        each([&](Index i) POPRISK_LAMBDA { clean = clean & holds(load(columns + i)...); });
+        for (Index i = 0; !all_lanes(clean) && i < size_; i += kLanes<T>) {
             const unsigned broken = lanes_of(holds(load(columns + i)...)) ^ kAllLanes<T>;
             if (broken != 0 && first_present(i, broken) >= 0) return false;
         }
@@ -113,13 +115,15 @@ public:
 
     // For what needs no reducer: exact counts and flags.
     Totals& direct_totals() { return totals_; }
+    void split_sums(Index chunk_rows);
+    // Call it once, at the end.
     [[nodiscard]] Totals totals();
 
 protected:
     const Rows& rows_;
     Scratch scratch_;
 
-    [[nodiscard]] Index capacity() const { return capacity_; }
+    [[nodiscard]] Index end() const { return end_; }
 
 private:
     static constexpr Index kColumns = 40;
@@ -176,8 +180,10 @@ const std::int32_t* as_codes(Tile<T>& tile, const T* indices) {
 // Runs kernel(tile), which loops `while (tile.next())`, on every chunk of rows.
 template <class Window, class Kernel>
 Totals for_each_chunk_as(const Rows& rows, Kernel kernel) {
-    return sum_chunks(rows, rows_per_chunk(rows), [&](Index begin, Index end) {
+    const Index step = rows_per_chunk(rows);
+    return sum_chunks(rows, step * chunks_per_task(rows, step), [&](Index begin, Index end) {
         Window tile(rows, begin, end);
+        if (end - begin > step) tile.split_sums(step);
         kernel(tile);
         return tile.totals();
     });

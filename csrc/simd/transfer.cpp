@@ -16,7 +16,8 @@ template <class T>
 struct Lines {
     // A line of very few rows would cost a call for each value.
     Lines(const View& view, Index rows, Index classes, Block<T> block, Index position)
-        : Lines(view, rows, classes, block, position, is_class_major(view) && rows >= kShortLine) {}
+        : Lines(view, rows, classes, block, position, view.is_class_major() && rows >= kShortLine) {
+    }
 
     Lines(const View& view, Index rows, Index classes, Block<T> block, Index position,
           bool by_class)
@@ -56,11 +57,21 @@ POPRISK_INLINE void prefetch_later_line(const Lines<T>& lines, const char* line)
     }
 }
 
+// For a line too short to be worth a call. Its last vector overlaps the one before.
+template <class T>
+POPRISK_INLINE void copy_line(const T* source, Index count, T* target) {
+    for (Index i = 0; i < count - kLanes<T>; i += kLanes<T>) store(target + i, load(source + i));
+    store(target + count - kLanes<T>, load(source + count - kLanes<T>));
+}
+
 template <class T>
 void widen_lines(const View& view, const char* source, const Lines<T>& lines, T* target,
                  Index target_stride) {
+    const bool copies = lines.native(view, source) && lines.length >= kLanes<T>;
     lines.for_each(target_stride, [&](Index offset, Index position, Index count) {
         prefetch_later_line(lines, source + offset);
+        if (copies)
+            return copy_line(reinterpret_cast<const T*>(source + offset), count, target + position);
         widen(view, source + offset, lines.stride, count, target + position);
     });
 }
@@ -75,6 +86,29 @@ void transpose_lines(const char* source, const Lines<T>& lines, Block<T> target)
             prefetch_later_line(lines, line + i * lines.pitch);
         transpose(reinterpret_cast<const T*>(line), lines.pitch / Index{sizeof(T)}, count,
                   lines.length, lines.tile + first, target.stride);
+    }
+}
+
+template <class T>
+void read_columns(const View& table, Index begin, Index rows, Index columns, Block<T> target) {
+    if (!target.classes_apart) {
+        Scratch scratch;
+        const Block<T> staged{scratch.take<T>(rows * columns), rows, true};
+        read_columns(table, begin, rows, columns, staged);
+        return transpose(staged.data, rows, columns, rows, target.data, target.stride);
+    }
+    const Index stride = table.row_stride();
+    const char* first = table.data + begin * stride;
+    for (Index k = 0; k < columns; ++k) {
+        // What is read some columns from now, in this block or in the next.
+        const Index later = k + std::min(columns, kLinesAhead);
+        const char* ahead = later < columns
+                                ? first + table.column_offsets[later]
+                                : first + table.column_offsets[later - columns] + rows * stride;
+        for (Index byte = 0; byte < rows * stride; byte += kCacheLine)
+            __builtin_prefetch(ahead + byte);
+        widen(table, first + table.column_offsets[k], stride, rows,
+              target.data + k * target.stride);
     }
 }
 
@@ -112,6 +146,7 @@ void read_at(const View& view, const Index* rows, Index count, T* target) {
 
 template <class T>
 void read_block(const View& view, Index begin, Index rows, Index classes, Block<T> target) {
+    if (view.column_offsets != nullptr) return read_columns(view, begin, rows, classes, target);
     if (target.classes_apart && !view.is_one_run() && view.run_length() < kLanes<T>) {
         for (Index k = 0; k < classes; ++k)
             read_rows(view, begin, rows, target.data + k * target.stride, k);
@@ -138,7 +173,10 @@ void write_block(Block<T> source, const View& view, Index begin, Index rows, Ind
     view.for_each_run(begin, rows, [&](char* target, Index position, Index length) {
         const Lines<T> lines(view, length, classes, source, position);
         const auto narrow_lines = [&](const T* values, Index stride) {
+            const bool copies = lines.native(view, target) && lines.length >= kLanes<T>;
             lines.for_each(stride, [&](Index offset, Index start, Index count) {
+                if (copies)
+                    return copy_line(values + start, count, reinterpret_cast<T*>(target + offset));
                 narrow(values + start, count, view, target + offset, lines.stride);
             });
         };

@@ -40,9 +40,4 @@ void read_block(const View& view, Index begin, Index rows, Index classes, Block<
 template <class T>
 void write_block(Block<T> source, const View& view, Index begin, Index rows, Index classes);
 
-// Whether the values of one class lie closer together than those of one row.
-inline bool is_class_major(const View& view) {
-    return view.run_length() >= 4 && std::abs(view.row_stride()) < std::abs(view.class_stride);
-}
-
 }  // namespace poprisk::inline POPRISK_ISA

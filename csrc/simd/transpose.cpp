@@ -95,7 +95,7 @@ POPRISK_INLINE void for_each_block(Index length, Index width, Block block) {
 template <class T>
 void transpose_tall(const T* source, Index source_stride, Index rows, Index columns, T* target,
                     Index target_stride) {
-    for_each_block<T>(rows, columns, [=](Index row, Index column) POPRISK_LAMBDA {
+    const auto block = [=](Index row, Index column) POPRISK_LAMBDA {
         const T* from = source + row * source_stride + column;
         T* to = target + column * target_stride + row;
         transpose_pieces<T>(
@@ -103,7 +103,14 @@ void transpose_tall(const T* source, Index source_stride, Index rows, Index colu
                 return load_pieces(from + k * source_stride, kPiece<T> * source_stride);
             },
             [=](Index k, Vec<T> values) POPRISK_LAMBDA { store(to + k * target_stride, values); });
-    });
+    };
+    // Where rows are shorter than a cache line, the long loop should be the inner one.
+    if (source_stride > 4 * kPiece<T>) return for_each_block<T>(rows, columns, block);
+    for (Index first = 0; first < columns; first += kPiece<T>) {
+        const Index column = std::min(first, columns - kPiece<T>);
+        for (Index row = 0; row < rows - kLanes<T>; row += kLanes<T>) block(row, column);
+        block(rows - kLanes<T>, column);
+    }
 }
 
 template <class T>

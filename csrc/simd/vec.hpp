@@ -118,6 +118,16 @@ POPRISK_INLINE Vec<T> keep(Mask<T> mask, Vec<T> values) {
 #endif
 }
 
+// NaN where the mask is set, else `values`.
+template <class T>
+POPRISK_INLINE Vec<T> nan_where(Mask<T> mask, Vec<T> values) {
+#if defined(__SSE2__) && !defined(__AVX512F__)
+    return values | Vec<T>(mask.data);
+#else
+    return xsimd::select(mask, Vec<T>(kNan<T>), values);
+#endif
+}
+
 // A product in which a factor of 0 wins over infinity and NaN.
 template <class T>
 POPRISK_INLINE Vec<T> weigh(Vec<T> factor, Vec<T> values) {

@@ -7,6 +7,8 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 import poprisk as pr
+from support import reference as ref
+from support.tolerance import assert_close
 
 ROWS = 2048  # whole tiles, which the sums by products need
 TOLERANCE = {np.float32: 1e-5, np.float64: 1e-12}
@@ -93,7 +95,7 @@ def test_ties_around_the_window_of_counted_keys(isa, dtype, rng, run):
         assert pr.roc_auc(y, scores) == (pairs + 1).sum() / (2 * pairs.size)
 
 
-@pytest.mark.parametrize("classes", [3, 64, 65, 71, 96, 97, 127, 1001, 2048, 2049])
+@pytest.mark.parametrize("classes", [3, 64, 65, 71, 96, 97, 127, 1001, 2048, 2049, 4103])
 @pytest.mark.parametrize("rows", [16, 50, 333])
 def test_class_major_input_changes_no_bit(isa, dtype, rng, classes, rows):
     logits = rng.normal(size=(rows, classes)).astype(dtype)
@@ -147,3 +149,21 @@ def test_division_and_roots_are_rounded_once(isa, dtype):
         for spread in ({"var": std * std}, {"std": std})
     )
     np.testing.assert_array_equal(by_var, by_std)
+
+
+@pytest.mark.parametrize("own", [np.inf, np.nan, -np.inf, -50])
+def test_an_odd_logit_at_the_label_of_a_short_row(isa, dtype, own):
+    logits = np.zeros((20, 5), dtype)
+    logits[7, 2] = own
+    if own < 0:
+        expected = ref.cross_entropy(ref.one_hot(np.full(20, 2), 5), ref.log_softmax(logits))
+        assert_close(pr.cross_entropy([2] * 20, logits=logits, reduction="none"), expected, dtype)
+    else:
+        with pytest.raises(ValueError, match="at row 7"):
+            pr.cross_entropy([2] * 20, logits=logits)
+
+
+def test_negative_zero_is_a_label_and_a_probability(isa, dtype):
+    y, probs = np.array([-0.0] * 16, dtype), np.array([[0.5, -0.0, 0.5]] * 16, dtype, order="F")
+    assert_close(pr.cross_entropy(y, probs=probs), np.log(2), dtype)
+    assert_close(pr.cross_entropy(y, logits=probs * 0), np.log(3), dtype)
