@@ -1,4 +1,4 @@
-// The two steps that every call takes with its arguments. In Python they would cost a small call
+// The steps that every call takes with its arguments. In Python they would cost a small call
 // more than its kernel does.
 #include <span>
 
@@ -29,14 +29,66 @@ PyObject* one_of(PyObject* /*module*/, PyObject* const* values, Py_ssize_t posit
     return listed ? PyErr_Format(PyExc_TypeError, "pass one of %U=", listed.ptr()) : nullptr;
 }
 
+// Objects of poprisk._inputs, which live as long as the interpreter.
+py::handle batch_class;
+py::handle labels_class;
+py::handle wrappers;
+py::handle bfloat16;
+
+void use_inputs(const py::type& batch, const py::type& labels, py::handle by_type,
+                py::handle tagged_half) {
+    batch_class = batch.inc_ref();
+    labels_class = labels.inc_ref();
+    wrappers = by_type.inc_ref();
+    bfloat16 = tagged_half.inc_ref();
+}
+
 // Empty unless this is a plain array of a type that kernels read.
 std::span<const Index> shape_of(py::handle object) {
     if (!PyArray_CheckExact(object.ptr())) return {};
     PyArrayObject* array = as_array(object);
     const int type = PyArray_TYPE(array);
-    if (type > NPY_DOUBLE && type != NPY_HALF) return {};
+    if (type > NPY_DOUBLE && type != NPY_HALF &&
+        py::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(array))).ptr() != bfloat16.ptr())
+        return {};
     return {PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array))};
 }
+
+py::object call(py::handle function, py::handle argument) {
+    PyObject* result = PyObject_CallOneArg(function.ptr(), argument.ptr());
+    if (result == nullptr) throw py::error_already_set();
+    return py::reinterpret_steal<py::object>(result);
+}
+
+// Unwraps arguments, for as long as those that have an index have the same one.
+class Unwrapper {
+public:
+    // The array behind `source`, or None if getting it would take work.
+    py::object operator()(py::handle source) {
+        if (PyArray_CheckExact(source.ptr()) || source.is_none())
+            return py::reinterpret_borrow<py::object>(source);
+        if (!is_aligned(source)) return py::none();
+        return call(wrapper_field(source, 0), source);
+    }
+
+    bool is_aligned(py::handle source) {
+        const py::handle index_of = wrapper_field(source, 1);
+        if (index_of.is_none()) return true;
+        const py::object index = call(index_of, source);
+        if (!index_) index_ = index;
+        static const py::handle equals = PyUnicode_InternFromString("equals");
+        return index.is(index_) || call(index.attr(equals), index_).ptr() == Py_True;
+    }
+
+private:
+    // The table keeps its entries.
+    static py::handle wrapper_field(py::handle source, Index field) {
+        const py::tuple wrapper = wrappers[py::type::handle_of(source)];
+        return PyTuple_GET_ITEM(wrapper.ptr(), field);
+    }
+
+    py::object index_;
+};
 
 // An instance of a named tuple's class, with None in every field.
 class Record {
@@ -56,15 +108,6 @@ public:
     py::object object;
 };
 
-// The classes of poprisk._inputs, which live as long as the interpreter.
-py::handle batch_class;
-py::handle labels_class;
-
-void use_classes(const py::type& batch, const py::type& labels) {
-    batch_class = batch.inc_ref();
-    labels_class = labels.inc_ref();
-}
-
 py::object labels_of(py::handle array, py::handle argument) {
     const Record labels(labels_class, 3);
     labels.set(0, array);
@@ -74,16 +117,19 @@ py::object labels_of(py::handle array, py::handle argument) {
 
 // The batch of arrays that need no arranging: a vector of truth, against a vector or against rows
 // of three or more classes. None for anything else.
-py::object plain_batch(py::handle truth, py::handle kind, py::handle values, py::handle weights,
-                       py::handle argument) {
+py::object plain_batch(py::handle given_truth, py::handle kind, py::handle given_values,
+                       py::handle given_weights, py::handle argument) {
+    Unwrapper unwrap;
+    const py::object truth = unwrap(given_truth);
     const auto rows = shape_of(truth);
+    if (rows.size() != 1 || rows[0] == 0) return py::none();
+    const py::object values = unwrap(given_values);
     const auto shape = shape_of(values);
     const bool hard = kind_of(kind) == Kind::predicted;  // or means, which have no classes either
     const bool multiclass = !hard && shape.size() == 2 && shape[1] > 2;
-    if (rows.size() != 1 || (shape.size() != 1 && !multiclass) || shape[0] != rows[0] ||
-        rows[0] == 0 || !(weights.is_none() || std::ranges::equal(shape_of(weights), rows))) {
-        return py::none();
-    }
+    if ((shape.size() != 1 && !multiclass) || shape[0] != rows[0]) return py::none();
+    const py::object weights = unwrap(given_weights);
+    if (!given_weights.is_none() && !std::ranges::equal(shape_of(weights), rows)) return py::none();
     const Record batch(batch_class, kFields);
     batch.set(kTruth, truth);
     batch.set(kValues, values);
@@ -97,6 +143,25 @@ py::object plain_batch(py::handle truth, py::handle kind, py::handle values, py:
     return batch.object;
 }
 
+// Room for one result per value, in the input's layout.
+py::object new_result(py::handle input) {
+    PyArrayObject* first = leading_array(input);
+    const bool narrow =
+        !PyArray_ISINTEGER(first) && !PyArray_ISBOOL(first) && PyArray_ITEMSIZE(first) <= 4;
+    PyArray_Descr* dtype = PyArray_DescrFromType(narrow ? NPY_FLOAT : NPY_DOUBLE);
+    PyObject* result = nullptr;
+    if (PyTuple_Check(input.ptr())) {
+        const std::array<Index, 2> shape{PyArray_SIZE(first), PyTuple_GET_SIZE(input.ptr())};
+        result = PyArray_Empty(2, shape.data(), dtype, 1);
+    } else {
+        const std::span strides(PyArray_STRIDES(first), PyArray_NDIM(first));
+        const bool broadcast = std::ranges::count(strides, 0) != 0;
+        result = PyArray_NewLikeArray(first, broadcast ? NPY_CORDER : NPY_KEEPORDER, dtype, 0);
+    }
+    if (result == nullptr) throw py::error_already_set();
+    return py::reinterpret_steal<py::object>(result);
+}
+
 }  // namespace
 
 void register_arguments(py::module_& module) {
@@ -104,7 +169,9 @@ void register_arguments(py::module_& module) {
         {{"one_of", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&one_of)),
           METH_FASTCALL | METH_KEYWORDS, nullptr}}};
     if (PyModule_AddFunctions(module.ptr(), methods.data()) < 0) throw py::error_already_set();
-    module.def("use_classes", &use_classes);
+    module.def("use_inputs", &use_inputs);
+    module.def("is_table", &is_table);
+    module.def("new_result", &new_result);
     module.def("plain_batch", &plain_batch);
 }
 

@@ -1,5 +1,7 @@
 #include "bindings/arrays.hpp"
 
+#include "core/chunks.hpp"
+
 namespace poprisk {
 namespace {
 
@@ -50,8 +52,35 @@ PyArrayObject* as_array(py::handle object) {
     return reinterpret_cast<PyArrayObject*>(object.ptr());
 }
 
+bool is_table(py::handle object) {
+    if (!PyTuple_Check(object.ptr())) return false;
+    const Index count = PyTuple_GET_SIZE(object.ptr());
+    const auto column = [&](Index k) {
+        return reinterpret_cast<PyArrayObject*>(PyTuple_GET_ITEM(object.ptr(), k));
+    };
+    for (Index k = 0; k < count; ++k) {
+        if (!PyArray_CheckExact(column(k)) || PyArray_NDIM(column(k)) != 1 ||
+            PyArray_DIM(column(k), 0) != PyArray_DIM(column(0), 0) ||
+            PyArray_STRIDE(column(k), 0) != PyArray_STRIDE(column(0), 0) ||
+            !PyArray_EquivArrTypes(column(k), column(0))) {
+            return false;
+        }
+    }
+    return count >= 2 && count <= kSegment;
+}
+
+PyArrayObject* leading_array(py::handle matrix) {
+    const bool columns = PyTuple_Check(matrix.ptr()) && PyTuple_GET_SIZE(matrix.ptr()) > 0;
+    return as_array(columns ? PyTuple_GET_ITEM(matrix.ptr(), 0) : matrix);
+}
+
 Shape::Shape(py::handle array, int class_axis)
-    : class_axis_(class_axis), wide_(!fits_float(dtype_of(as_array(array)))) {
+    : class_axis_(class_axis), wide_(!fits_float(dtype_of(leading_array(array)))) {
+    if (PyTuple_Check(array.ptr()) && class_axis == 1) {
+        extents_[dims_++] = PyArray_SIZE(leading_array(array));
+        classes_ = PyTuple_GET_SIZE(array.ptr());
+        return;
+    }
     PyArrayObject* main = as_array(array);
     if (class_axis < kNoAxis || class_axis >= PyArray_NDIM(main))
         throw py::value_error("no such axis");
@@ -96,19 +125,37 @@ View Shape::view(py::handle object, bool with_classes, bool written) const {
     return view;
 }
 
-BoundBatch::BoundBatch(py::handle fields)
+View Shape::input_classes(py::handle matrix) {
+    if (!PyTuple_Check(matrix.ptr())) return input_matrix(matrix);
+    if (!is_table(matrix) || PyTuple_GET_SIZE(matrix.ptr()) != classes_ || class_axis_ != 1 ||
+        dims_ != 1)
+        throw py::value_error("shapes disagree");
+    View table = input(PyTuple_GET_ITEM(matrix.ptr(), 0));
+    std::vector<Index>& offsets = column_offsets_.emplace_back(classes_);
+    for (Index k = 0; k < classes_; ++k)
+        offsets[k] = PyArray_BYTES(as_array(PyTuple_GET_ITEM(matrix.ptr(), k))) - table.data;
+    table.column_offsets = offsets.data();
+    return table;
+}
+
+BoundBatch::BoundBatch(py::handle fields, Tables tables)
     : shape(field(fields, kValues), axis_of(field(fields, kAxis))) {
     const py::handle truth = field(fields, kTruth);
     batch.rows = shape.rows();
     batch.multiclass = !field(fields, kAxis).is_none();
     batch.distribution =
-        batch.multiclass && !truth.is_none() && PyArray_NDIM(as_array(truth)) > shape.dims();
+        batch.multiclass && !truth.is_none() &&
+        (PyTuple_Check(truth.ptr()) || PyArray_NDIM(as_array(truth)) > shape.dims());
+    const auto matrix = [&](py::handle object) {
+        return tables == kTables ? shape.input_classes(object) : shape.input_matrix(object);
+    };
     batch.rows.wide |= field(fields, kWide).ptr() == Py_True;
-    batch.rows.truth = batch.distribution ? shape.input_matrix(truth) : shape.input(truth);
+    batch.rows.truth = batch.distribution ? matrix(truth) : shape.input(truth);
     batch.rows.weights = shape.input(field(fields, kWeights));
     batch.rows.ignore = number_or_unset(field(fields, kIgnore));
     batch.kind = kind_of(field(fields, kKind));
-    batch.values = shape.input_matrix(field(fields, kValues));
+    batch.values = matrix(field(fields, kValues));
+    if (batch.multiclass) batch.rows.note_layout(batch.values);
     batch.complement = shape.input(field(fields, kComplement));
     batch.positive = number_or_unset(field(fields, kPositive));
 }

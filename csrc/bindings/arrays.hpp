@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "bindings/python.hpp"
 #include "core/isa.hpp"
@@ -10,6 +11,11 @@
 namespace poprisk {
 
 PyArrayObject* as_array(py::handle object);
+
+// A matrix may come as a tuple of its columns: vectors alike in length, type and stride.
+bool is_table(py::handle object);
+// The first column of a table; else the array itself.
+PyArrayObject* leading_array(py::handle matrix);
 
 // The shape of the rows of a call: that of its main array, less the class axis if there is one.
 class Shape {
@@ -26,6 +32,8 @@ public:
     [[nodiscard]] View output(py::handle array) const { return view(array, false, true); }
     // The same with the class axis, if the shape has one.
     [[nodiscard]] View input_matrix(py::handle array) const { return view(array, true, false); }
+    // Also takes a table, for kernels that read through a ClassTile.
+    [[nodiscard]] View input_classes(py::handle matrix);
     [[nodiscard]] View output_matrix(py::handle array) const { return view(array, true, true); }
 
 private:
@@ -36,6 +44,7 @@ private:
     int class_axis_;
     Index classes_ = 1;
     bool wide_;
+    std::vector<std::vector<Index>> column_offsets_;
 };
 
 // The fields of a `Batch` of poprisk._inputs.
@@ -60,7 +69,9 @@ enum Field : std::uint8_t {
 Kind kind_of(py::handle name);
 
 struct BoundBatch {
-    explicit BoundBatch(py::handle fields);
+    enum Tables : bool { kNoTables, kTables };
+
+    explicit BoundBatch(py::handle fields, Tables tables = kNoTables);
 
     Shape shape;
     Batch batch;

@@ -1,5 +1,6 @@
 // NumPy walks a list twice and asks each item for its dtype. For the plain lists that users pass,
 // that would cost many times more than the metric.
+#include <span>
 #include <vector>
 
 #include "bindings/arrays.hpp"
@@ -78,8 +79,19 @@ py::object plain_list(py::handle list) {
     });
 }
 
+// Whether two lists hold the very same objects.
+bool same_items(const py::list& first, const py::list& second) {
+    const auto items = [](const py::list& list) {
+        return std::span(PySequence_Fast_ITEMS(list.ptr()), list.size());
+    };
+    return std::ranges::equal(items(first), items(second));
+}
+
 }  // namespace
 
-void register_lists(py::module_& module) { module.def("plain_list", &plain_list); }
+void register_lists(py::module_& module) {
+    module.def("plain_list", &plain_list);
+    module.def("same_items", &same_items);
+}
 
 }  // namespace poprisk

@@ -16,7 +16,7 @@ Job loss_job(const BoundBatch& bound, py::handle losses) {
 
 template <class Job>
 py::tuple plain_loss(py::handle batch, py::handle losses) {
-    const BoundBatch bound(batch);
+    const BoundBatch bound(batch, BoundBatch::kTables);
     return totals_of(loss_job<Job>(bound, losses), bound.batch.rows);
 }
 
@@ -24,7 +24,7 @@ py::tuple plain_loss(py::handle batch, py::handle losses) {
 template <class Set>
 py::tuple run_cross_entropy(py::handle batch, py::handle losses, py::handle class_weights,
                             double smoothing, Set set) {
-    const BoundBatch bound(batch);
+    const BoundBatch bound(batch, BoundBatch::kTables);
     const auto run_as = [&]<class Job>(Job job) {
         job.class_weights =
             doubles_of(class_weights, job.batch.multiclass ? job.batch.rows.classes : 2);
@@ -75,7 +75,7 @@ py::tuple kl_divergence(py::handle batch, py::handle losses) {
 }
 
 py::tuple accuracy(py::handle batch, py::handle losses, Index top_k) {
-    const BoundBatch bound(batch);
+    const BoundBatch bound(batch, BoundBatch::kTables);
     if (bound.batch.distribution) throw py::value_error("accuracy takes class indices");
     auto job = loss_job<Accuracy>(bound, losses);
     job.top_k = top_k;

@@ -9,10 +9,11 @@ namespace {
 template <Normalised kResult>
 void normalise(py::handle input, int axis, double temperature, py::handle output) {
     if (axis < 0) throw py::value_error("no such axis");
-    const Shape shape(input, axis);
+    Shape shape(input, axis);
     const View target =
         kResult == Normalised::logsumexp ? shape.output(output) : shape.output_matrix(output);
-    const Softmax job{{shape.rows(), shape.input_matrix(input), target, temperature}, kResult};
+    Softmax job{{shape.rows(), shape.input_classes(input), target, temperature}, kResult};
+    job.rows.note_layout(job.input);
     launch(job, job.rows.count * job.rows.classes);
 }
 
@@ -23,7 +24,7 @@ void sigmoid(py::handle input, double temperature, py::handle output) {
 }
 
 py::tuple top_label(py::handle batch, py::handle labels, py::handle confidence) {
-    const BoundBatch bound(batch);
+    const BoundBatch bound(batch, BoundBatch::kTables);
     return totals_of(
         TopLabel{bound.batch, bound.shape.output(labels), bound.shape.output(confidence)},
         bound.batch.rows);

@@ -9,6 +9,7 @@ from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.options import axis_index, real_number
 from poprisk._inputs.outputs import output_like
 from poprisk._inputs.precision import result_dtype
+from poprisk._inputs.tables import as_matrix
 from poprisk._types import Array, ArrayLike
 
 
@@ -23,7 +24,7 @@ def softmax(
     >>> pr.softmax([0.0, 0.0, -np.inf])
     array([0.5, 0.5, 0. ])
     """
-    values, index = _rows(x, axis)
+    values, index = _rows(x, axis, out)
     result = output_like(values, out)
     _core.softmax(values, index, _temperature(temperature), result)
     return result
@@ -37,7 +38,7 @@ def log_softmax(
     >>> pr.log_softmax([0.0, -1000.0, -50.0])
     array([-1.92874985e-22, -1.00000000e+03, -5.00000000e+01])
     """
-    values, index = _rows(x, axis)
+    values, index = _rows(x, axis, out)
     result = output_like(values, out)
     _core.log_softmax(values, index, _temperature(temperature), result)
     return result
@@ -51,7 +52,7 @@ def logsumexp(
     >>> round(pr.logsumexp([1000.0, 1000.0]), 4)
     1000.6931
     """
-    values, index = _rows(x, axis)
+    values, index = _rows(x, axis, out)
     shape = values.shape[:index] + values.shape[index + 1 :]
     if out is None:
         result = np.empty(shape, result_dtype(values))
@@ -76,8 +77,9 @@ def sigmoid(x: ArrayLike, *, temperature: float = 1.0, out: Array | None = None)
     return result if result.ndim or out is not None else float(result)
 
 
-def _rows(x: ArrayLike, axis: int) -> tuple[Array, int]:
-    values = as_numbers(x, "x")
+def _rows(x: ArrayLike, axis: int, out: Array | None) -> tuple[Array, int]:
+    # Only arrays can be checked for overlap with `out`.
+    values = as_matrix(x, "x", axis) if out is None else as_numbers(x, "x")
     if not values.ndim:
         raise ValueError("x is one number; give a row of them")
     index = axis_index(axis, values.ndim)
@@ -87,6 +89,5 @@ def _rows(x: ArrayLike, axis: int) -> tuple[Array, int]:
 
 
 def _temperature(temperature: float) -> float:
-
     # Within these limits its reciprocal is a normal float32.
     return real_number(temperature, "temperature", 1e-30, 1e30)

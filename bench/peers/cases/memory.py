@@ -24,6 +24,16 @@ def cross_entropy(
     return Workload(lambda: pr.cross_entropy(y, logits=held), REDUCED_LOSS_BYTES)
 
 
+def cross_entropy_of_frame(rows: int, classes: int) -> Workload:
+    import polars
+
+    import poprisk as pr
+
+    y, logits = inputs.class_logits(rows, classes)
+    frame = polars.DataFrame(logits, orient="row")
+    return Workload(lambda: pr.cross_entropy(y, logits=frame), REDUCED_LOSS_BYTES)
+
+
 def next_token_loss(sequences: int, length: int, vocabulary: int) -> Workload:
     import poprisk as pr
 
@@ -66,6 +76,10 @@ CASES = [
     MemoryCase("cross entropy, float16", _LARGE, partial(cross_entropy, dtype="float16")),
     MemoryCase("cross entropy, bfloat16", _LARGE, partial(cross_entropy, dtype="bfloat16")),
     MemoryCase("cross entropy, Fortran order", _LARGE, partial(cross_entropy, fortran=True)),
+    MemoryCase(
+        "cross entropy, Fortran order", (400, 128_256), partial(cross_entropy, fortran=True)
+    ),
+    MemoryCase("cross entropy, polars frame", (10**6, 17), cross_entropy_of_frame),
     MemoryCase("cross entropy, `logits[:, :-1]`", (4, 256, 50_257), next_token_loss),
     MemoryCase("binary cross entropy", (10**7,), binary_cross_entropy),
     MemoryCase(

@@ -1,3 +1,6 @@
+from typing import Any
+
 from poprisk._types import Array
 
 def plain_list(source: list[object], /) -> Array | None: ...
+def same_items(first: list[Any], second: list[Any], /) -> bool: ...

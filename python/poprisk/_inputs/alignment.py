@@ -18,9 +18,10 @@ def check_indexes(**sources: ArrayLike) -> None:
             continue
         if (index := getattr(source, "index", None)) is None:
             continue
-        if source.ndim == 2 and table is None:
+        is_table = source.ndim == 2
+        if is_table and table is None:
             table = name, source.columns
-        elif source.ndim == 2 and table and not source.columns.equals(table[1]):
+        elif is_table and table and not source.columns.equals(table[1]):
             _check_order(
                 source.columns.tolist(), f"the columns of {name}", table[0], table[1].tolist()
             )

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 from poprisk import _core
 from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.labels import Labels
+from poprisk._inputs.precision import BFLOAT16
+from poprisk._inputs.wrappers import WRAPPERS
 from poprisk._types import Array, ArrayLike
 
 
@@ -32,7 +34,7 @@ class Batch(NamedTuple):
     columns: tuple[int, int] | None = None  # of two columns: their axis, and the positive one
 
 
-_core.use_classes(Batch, Labels)
+_core.use_inputs(Batch, Labels, WRAPPERS, BFLOAT16)
 
 
 def batch_of(

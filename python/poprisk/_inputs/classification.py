@@ -17,6 +17,7 @@ from poprisk._inputs.labels import (
     positive_column,
 )
 from poprisk._inputs.options import axis_index, one_label
+from poprisk._inputs.tables import Table, as_matrix, table_of
 from poprisk._types import Array, ArrayLike, Label
 
 
@@ -31,16 +32,20 @@ def class_batch(
     axis: int = -1,
     elementwise: bool = False,
     argument: str = "y",
+    tables: bool = False,
 ) -> Batch:
     """Labels against logits, probabilities or scores.
 
     A `y` in the predictions' own shape, with two or more axes, holds a distribution per row, or
-    with `elementwise` a binary label per value.
+    with `elementwise` a binary label per value. With `tables`, a matrix may stay a `Table`.
     """
     plain = classes is pos_label is ignore_index is None and type(axis) is int and axis == -1
     if plain and (batch := plain_batch(y, kind, predictions, weights, argument)):
         return batch
-    values, labels = as_numbers(predictions, kind), as_labels(y, argument)
+    values = as_matrix(predictions, kind, axis) if tables else as_numbers(predictions, kind)
+    shares = table_of(y, axis) if tables and values.ndim == 2 else None
+    soft = shares is not None and shares.shape == values.shape
+    labels = Labels(shares, None, argument) if soft else as_labels(y, argument)
     check_rows(y, argument, predictions, kind, weights)
     if weights is not None:
         weights = as_numbers(weights, "weights")
@@ -74,27 +79,20 @@ def class_batch(
     elif width == 1:
         values = values.squeeze(class_axis)
     kept_axis = class_axis if multiclass else None
-    return Batch(
-        truth,
-        values,
-        kind,
-        kept_axis,
-        weights,
-        ignore,
-        positive,
-        complement,
-        shape=rows,
-        labels=labels,
-        classes=names,
-        columns=columns,
-    )
+    problem = truth, values, kind, kept_axis, weights, ignore, positive, complement
+    # Quicker than calling the class.
+    return tuple.__new__(Batch, (*problem, False, rows, labels, names, None, columns))
 
 
 def unlabelled_batch(
-    kind: str, predictions: ArrayLike, weights: ArrayLike = None, axis: int = -1
+    kind: str,
+    predictions: ArrayLike,
+    weights: ArrayLike = None,
+    axis: int = -1,
+    tables: bool = False,
 ) -> Batch:
     """Predictions alone: binary if 1-D or of one or two columns, else multiclass."""
-    values = as_numbers(predictions, kind)
+    values = as_matrix(predictions, kind, axis) if tables else as_numbers(predictions, kind)
     if weights is not None:
         check_indexes(**{kind: predictions, "weights": weights})
     if not values.size:
@@ -122,6 +120,8 @@ def unlabelled_batch(
 
 def split_columns(array: Array, axis: int, positive: int) -> tuple[Array, Array]:
     """Views of the positive and of the negative one of two columns."""
+    if isinstance(array, Table):
+        return array[positive], array[1 - positive]
     before: Any = (slice(None),) * axis
     return array[(*before, positive, ...)], array[(*before, 1 - positive, ...)]
 

@@ -10,6 +10,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs.libraries import LIBRARY
 from poprisk._inputs.precision import BFLOAT16, EXACT_IN_FLOAT64, FLOAT64
+from poprisk._inputs.wrappers import WRAPPERS
 from poprisk._types import Array, ArrayLike
 
 _SMALL_TABLE = 1000
@@ -44,10 +45,8 @@ def _from_torch(source: Any, name: str) -> Any:
     if not isinstance(source, torch.Tensor):
         return _from_anything(source, name)
     if source.dtype is torch.bfloat16:
-        return source.view(torch.int16).numpy(force=True).view(BFLOAT16)
-    return (
-        source.numpy() if source.is_cpu and not source.requires_grad else source.numpy(force=True)
-    )
+        return source.resolve_neg().view(torch.int16).numpy(force=True).view(BFLOAT16)
+    return source.numpy(force=True)
 
 
 def _from_masked(source: Any, name: str) -> Any:
@@ -59,11 +58,8 @@ def _from_masked(source: Any, name: str) -> Any:
 
 
 def _from_pandas(source: Any, name: str) -> Any:
-    # The one array behind a column or a table, in a tenth of the time of to_numpy.
-    if getattr(source, "ndim", 0) == 1 or getattr(source, "_can_fast_transpose", False):
-        block = getattr(source, "_values", None)
-        if type(block) is np.ndarray:
-            return block
+    if type(plain := WRAPPERS[type(source)].array_of(source)) is np.ndarray:
+        return plain
     if not isinstance(source, sys.modules["pandas"].DataFrame):
         array = _from_table(source, name)
         integers = hasattr(source, "dtype") and source.dtype.kind in "iu"

@@ -1,6 +1,7 @@
 """The conventions of counting: hard labels, and the threshold that applies."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -74,4 +75,9 @@ def threshold_for(batch: Batch, threshold: float | None) -> float:
         return float(math.ceil(value)) if math.isfinite(value) else value
     if dtype is FLOAT64 or (dtype is FLOAT32 and abs(value) < 1e38):
         return value
-    return float(at_precision(value, dtype))
+    return _rounded(value, dtype)
+
+
+@lru_cache(maxsize=16)  # NumPy takes longer over one number than a kernel over a small batch
+def _rounded(threshold: float, dtype: np.dtype[np.generic]) -> float:
+    return float(at_precision(threshold, dtype)) + 0.0  # the cache cannot tell -0.0 from 0.0

@@ -27,9 +27,11 @@ class Factors(NamedTuple):
 
 def factorize(source: ArrayLike, name: str) -> Factors:
     """Number the distinct values of an array-like. Values that compare equal share a code."""
-    if (encoded := dictionary_of(source)) is not None:
-        return encoded
-    array = widened(as_array(source, name))
+    array = source
+    if type(source) is not np.ndarray or source.dtype.kind == "V":
+        if (encoded := dictionary_of(source)) is not None:
+            return encoded
+        array = widened(as_array(source, name))
     if array.dtype.kind == "T":
         array = array.astype(object)
     flat = array.ravel()

@@ -10,6 +10,7 @@ from poprisk._inputs.batch import Batch
 from poprisk._inputs.labels import Labels, listing
 from poprisk._inputs.precision import widened
 from poprisk._inputs.regression import Spread
+from poprisk._inputs.tables import Table
 from poprisk._types import Array
 
 _DROP = "drop such rows or give them weight 0"
@@ -58,6 +59,8 @@ def _at(array: Array, row: int, shape: tuple[int, ...]) -> Any:
 
 def _row(batch: Batch, matrix: Array, row: int) -> Array:
     assert batch.axis is not None
+    if isinstance(matrix, Table):
+        return np.array([column[row] for column in matrix], float)
     return widened(np.moveaxis(matrix, batch.axis, -1)[np.unravel_index(row, batch.shape)]).astype(
         float
     )

@@ -3,15 +3,16 @@
 import itertools
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from poprisk import _core
 from poprisk._inputs.arrays import as_numbers, is_missing, is_number
 from poprisk._inputs.containers import as_array
 from poprisk._inputs.factorize import Factors, dictionary_of, factorize
 from poprisk._inputs.precision import EXACT_IN_FLOAT64, KERNEL_DTYPES, widened
+from poprisk._inputs.wrappers import WRAPPERS
 from poprisk._types import Array, ArrayLike, Label
 
 IGNORED = -2.0
@@ -40,11 +41,16 @@ class Labels(NamedTuple):
 
 def as_labels(source: ArrayLike, argument: str) -> Labels:
     """Labels from any array-like. Numbers stay numbers, whatever holds them."""
+    plain = source if type(source) is np.ndarray else WRAPPERS[type(source)][0](source)
+    if type(plain) is np.ndarray and plain.dtype in KERNEL_DTYPES:
+        return tuple.__new__(Labels, (plain, None, argument))  # quicker than the class
+    if type(plain) is np.ndarray and plain.dtype.kind in "US":
+        return Labels(*factorize(plain, argument), argument)
     factors = dictionary_of(source)
     if factors is None:
         array = as_array(source, argument)
         if array.dtype in KERNEL_DTYPES:
-            return tuple.__new__(Labels, (array, None, argument))  # quicker than the class
+            return tuple.__new__(Labels, (array, None, argument))
         holds_rows = array.dtype.kind == "O" and (
             not isinstance(array.item(), str)
             if array.ndim == 0
@@ -77,14 +83,28 @@ def as_classes(classes: ArrayLike) -> list[Any]:
     return [names[code] for code in codes]
 
 
+class _Vocabulary(NamedTuple):
+    names: list[Any]
+    positions: dict[Any, int]
+    plain: bool  # distinct, and of the usual types, which are never missing
+
+
+_recent = [_Vocabulary([], {}, True)]
+
+
+def _vocabulary(names: list[Any]) -> _Vocabulary:
+    """Batch after batch brings the same classes, and a language model has 10^5 of them."""
+    known = _recent[0]
+    if not _core.same_items(names, known.names):
+        positions = dict(zip(names, itertools.count()))
+        plain = len(positions) == len(names) and set(map(type, names)) <= {str, int}
+        known = _recent[0] = _Vocabulary(names.copy(), positions, plain)
+    return known
+
+
 def _are_plain_names(items: list[Any]) -> bool:
-    """The usual labels are never missing, which spares a vocabulary's worth of checks."""
-    return set(map(type, items)) <= {str, int} and len(_positions(tuple(items))) == len(items)
-
-
-@lru_cache(maxsize=1)  # batch after batch brings the same classes, and they may be a vocabulary
-def _positions(classes: tuple[Any, ...]) -> dict[Any, int]:
-    return dict(zip(classes, itertools.count()))
+    seen = _core.same_items(items, _recent[0].names)
+    return (seen or set(map(type, items)) <= {str, int}) and _vocabulary(items).plain
 
 
 def is_kernel_label(label: Any) -> bool:
@@ -100,19 +120,19 @@ def encode(
     The codes are positions in `classes`, or else count up as labels appear. `ignore` becomes
     `IGNORED` in the first column; a missing or unknown label becomes NaN, for a kernel to report.
     """
-    vocabulary = {} if classes is None else _positions(tuple(classes))
+    vocabulary = {} if classes is None else _vocabulary(classes).positions
     coded: list[Array] = []
     for column in columns:
         codes, names = column.factors()
-        ignored = [not coded and ignore is not None and name == ignore for name in names]
         if classes is None:
-            for name, skipped in zip(names, ignored, strict=True):
-                if not skipped:
+            for name in names:
+                if coded or ignore is None or name != ignore:
                     vocabulary.setdefault(name, len(vocabulary))
-        table = [
-            IGNORED if skipped else vocabulary.get(name, math.nan)
-            for name, skipped in zip(names, ignored, strict=True)
-        ]
+        table = [vocabulary.get(name, math.nan) for name in names]
+        if ignore is not None and not coded:
+            table = [
+                IGNORED if name == ignore else code for name, code in zip(names, table, strict=True)
+            ]
         if table == list(range(len(table))) and codes.size and codes.flat[codes.argmin()] >= 0:
             coded.append(codes)
             continue

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from poprisk._core import new_result
 from poprisk._inputs.precision import result_dtype
 from poprisk._types import Array
 
@@ -13,10 +14,9 @@ def output_like(source: Array, out: Any, *others: Array | None) -> Array:
 
     `out` may be `source` itself, and may overlap neither it otherwise nor any of `others`.
     """
-    dtype = result_dtype(source)
     if out is None:
-        in_c_order = source.ndim < 2 or source.flags.c_contiguous or 0 in source.strides
-        return np.empty(source.shape, dtype) if in_c_order else np.empty_like(source, dtype)
+        return new_result(source)
+    dtype = result_dtype(source)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if out.dtype != dtype:

@@ -30,7 +30,7 @@ def has_long_integers(array: Array) -> bool:
 
 def widened(array: Array) -> Array:
     """The array, with bfloat16 as the float32 that NumPy can compute on."""
-    if array.dtype != BFLOAT16:
+    if array.dtype.kind != "V" or array.dtype != BFLOAT16:  # the second test alone is slow
         return array
     return np.asarray(array["bfloat16"].astype(np.uint32) << 16).view(FLOAT32)
 

@@ -1,6 +1,6 @@
 """Pairing real outcomes with a mean and a spread."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,7 +79,11 @@ def gaussian_batch(
             values = values.astype(FLOAT32)
         else:
             values = _narrowed(values)
-    elif values is not source and LIBRARY[type(source)] == "pandas":
+    elif (
+        values is not source
+        and LIBRARY[type(source)] == "pandas"
+        and not _is_indexed_as(source, mean)
+    ):
         check_indexes(y=y, mean=mean, weights=weights, **{kind: source})
     if given and given != shape:
         if given == (*shape, 1):
@@ -97,6 +101,12 @@ def gaussian_batch(
                 padded = shape
             values = values.reshape(padded)
     return batch, tuple.__new__(Spread, (values, _SPREAD_CODES[kind], kind, given))
+
+
+def _is_indexed_as(spread: Any, mean: Any) -> bool:
+    """Whether both are columns with one index, which has been checked against the others."""
+    alike = type(spread) is type(mean) and spread.ndim == 1 and hasattr(spread, "index")
+    return alike and spread.index.equals(mean.index)
 
 
 def _narrowed(number: Array) -> Array:

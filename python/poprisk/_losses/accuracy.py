@@ -46,7 +46,9 @@ def accuracy(
         return scored(_matches, batch, reduction, (ignore_index,))
 
     batch = hard_labels(
-        class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
+        class_batch(
+            y, kind, predictions, weights, classes, pos_label, ignore_index, axis, tables=True
+        )
     )
     if type(top_k) is not int or top_k != 1:
         top_k = whole_number(

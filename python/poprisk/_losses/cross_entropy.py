@@ -8,9 +8,11 @@ from poprisk._inputs.alignment import check_columns, check_indexes, check_per_cl
 from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.classification import split_columns
 from poprisk._inputs.labels import as_classes
+from poprisk._inputs.libraries import LIBRARY
 from poprisk._inputs.options import real_number
 from poprisk._inputs.outputs import is_same_view, output_like
 from poprisk._inputs.precision import FLOAT64, widened
+from poprisk._inputs.tables import as_matrix
 from poprisk._losses.reduction import gradient_scale, loses_outcomes, reduced, row_losses, scored
 from poprisk._types import Array, ArrayLike, Label, Reduced, Reduction
 
@@ -45,7 +47,9 @@ def cross_entropy(
     0.6691
     """
     kind, predictions = one_of(logits=logits, probs=probs)
-    batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
+    batch = class_batch(
+        y, kind, predictions, weights, classes, pos_label, ignore_index, axis, tables=True
+    )
     if class_weights is clip is None and type(label_smoothing) is float and not label_smoothing:
         return scored(_core.cross_entropy, batch, reduction, (None, 0.0, 0.0))
     return _loss(batch, class_weights, label_smoothing, clip, reduction)
@@ -103,8 +107,12 @@ def cross_entropy_grad(
     >>> pr.cross_entropy_grad([1], logits=[[0.0, 0.0, -np.inf]])[1]
     array([[ 0.5, -0.5,  0. ]])
     """
-    values = _logits(y, logits, weights, classes)
-    batch = class_batch(y, "logits", values, weights, classes, pos_label, ignore_index, axis)
+    tables = out is None  # only arrays can be checked for overlap with it
+    values = as_matrix(logits, "logits", axis) if tables else as_numbers(logits, "logits")
+    _check_alignment(y, logits, values, weights, classes)
+    batch = class_batch(
+        y, "logits", values, weights, classes, pos_label, ignore_index, axis, tables=tables
+    )
     return _loss_and_gradient(batch, values, class_weights, label_smoothing, reduction, out)
 
 
@@ -127,7 +135,8 @@ def binary_cross_entropy_grad(
     >>> pr.binary_cross_entropy_grad([0, 1], logits=[0.0, 0.0], reduction="sum")[1]
     array([ 0.5, -0.5])
     """
-    values = _logits(y, logits, weights, classes)
+    values = as_numbers(logits, "logits")
+    _check_alignment(y, logits, values, weights, classes)
     batch = class_batch(
         y, "logits", values, weights, classes, pos_label, ignore_index, axis, elementwise=True
     )
@@ -183,13 +192,14 @@ def _loss_and_gradient(
     return reduced(batch, totals, losses, reduction), gradient
 
 
-def _logits(y: ArrayLike, logits: ArrayLike, weights: ArrayLike, classes: ArrayLike) -> Array:
-    values = as_numbers(logits, "logits")
-    if values is not logits:
+def _check_alignment(
+    y: ArrayLike, logits: ArrayLike, values: Array, weights: ArrayLike, classes: ArrayLike
+) -> None:
+    """What `class_batch` cannot check once the logits have become `values`."""
+    if values is not logits and LIBRARY[type(logits)] == "pandas":
         check_indexes(y=y, logits=logits, weights=weights)
         if classes is not None:
             check_columns(logits, "logits", as_classes(classes))
-    return values
 
 
 def _check_binary(batch: Batch) -> None:

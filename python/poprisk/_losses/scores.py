@@ -24,7 +24,9 @@ def brier_score(
     0.15625
     """
     kind, predictions = one_of(probs=probs, logits=logits)
-    batch = class_batch(y, kind, predictions, weights, classes, pos_label, ignore_index, axis)
+    batch = class_batch(
+        y, kind, predictions, weights, classes, pos_label, ignore_index, axis, tables=True
+    )
     return scored(_core.brier, batch, reduction)
 
 
@@ -41,7 +43,7 @@ def entropy(
     >>> round(pr.entropy(probs=[[0.5, 0.5, 0.0]]), 4)
     0.6931
     """
-    batch = unlabelled_batch(*one_of(probs=probs, logits=logits), weights, axis)
+    batch = unlabelled_batch(*one_of(probs=probs, logits=logits), weights, axis, tables=True)
     return scored(_core.entropy, batch, reduction)
 
 
@@ -75,5 +77,6 @@ def kl_divergence(
         ignore_index,
         axis,
         argument="target",
+        tables=True,
     )
     return scored(_core.kl_divergence, batch, reduction)
