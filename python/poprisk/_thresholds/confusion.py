@@ -17,7 +17,7 @@ from poprisk._thresholds.costs import Costs, as_costs, cheapest_actions, decides
 from poprisk._thresholds.counts import Confusion, MulticlassConfusion, counts_of
 from poprisk._types import Array, ArrayLike, Label
 
-_LONG, _GLANCE = 2**14, 256  # in long input, the first rows are worth a look for the classes
+_GLANCE = 256  # the first rows nearly always show how many classes there are
 
 
 def confusion(
@@ -93,7 +93,9 @@ def _binary_result(batch: Batch, cells: Any, threshold: float | None) -> Confusi
     if batch.weights is not None:
         check_total(sum(cells))
     tn, fp, fn, tp = cells if batch.weights is not None else map(int, cells)
-    return Confusion(tp=tp, fp=fp, fn=fn, tn=tn, threshold=threshold, kind=batch.kind)
+    result = Confusion.__new__(Confusion)  # a kernel's counts need no checks
+    result.__dict__.update(tp=tp, fp=fp, fn=fn, tn=tn, threshold=threshold, kind=batch.kind)
+    return result
 
 
 def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
@@ -104,12 +106,10 @@ def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
         return _count_classes(batch, batch.classes)
     given = batch.labels, batch.predicted
     if batch.labels.names is batch.predicted.names is None:
-        guess = 0 if batch.values.size < _LONG else _largest_early_label(batch)
-        if guess <= 1:
-            totals = _core.binary_confusion(batch, None, 0.0)
-            if not totals[0]:
-                return _binary_result(batch, totals[3:], None)
-        if (result := _count_indices(batch, guess)) is not None:
+        totals = _core.binary_confusion(batch, None, 0.0)
+        if not totals[0]:
+            return _binary_result(batch, totals[3:], None)
+        if (result := _count_indices(batch)) is not None:
             return result
     elif len((result := _count_names(batch, given, ignore_index)).classes) > 2:
         return result
@@ -120,21 +120,24 @@ def _count_labels(batch: Batch, ignore_index: Label | None) -> Any:
 
 
 def _largest_early_label(batch: Batch) -> int:
-    largest = widened(batch.values.flat[:_GLANCE]).max().item()
+    assert batch.truth is not None
+    early = widened(batch.truth.flat[:_GLANCE])
+    largest = early[early.argmax()].item()
     return int(largest) if 0 < largest < tally.MAX_CLASSES else 0
 
 
-def _count_indices(batch: Batch, guess: int) -> Any:
+def _count_indices(batch: Batch) -> Any:
     """Numeric labels as class indices; None if only two occur, which makes them binary."""
-    size, matrix = tally.small_matrix(batch, guess)
+    size, matrix = tally.small_matrix(batch, _largest_early_label(batch))
     if size <= 2:  # a row that is absent made the first ones look multiclass
         return None
     names = list(range(size))
     result: Any = _count_classes(batch, names) if matrix is None else counts_of(matrix, names)
-    dense = tally.is_dense(size, batch.values.size)
-    if dense and np.count_nonzero(result.matrix) > 4:  # more cells than two classes have
-        return result
-    return result if np.count_nonzero(result.positives + result.fp) > 2 else None
+    if tally.is_dense(size, batch.values.size):
+        seen = np.count_nonzero(result.matrix.diagonal())
+    else:
+        seen = len(set(result._pairs[0][:_GLANCE].tolist()))
+    return result if seen > 2 or np.count_nonzero(result.positives + result.fp) > 2 else None
 
 
 def _count_names(batch: Batch, given: tuple[Labels, Labels], ignore: Label | None) -> Any:

@@ -140,6 +140,10 @@ class Costs(Result):
         actions = cheapest_actions(self, unlabelled_batch(kind, predictions, None, axis))
         return actions if actions.ndim else int(actions)
 
+    @cached_property
+    def _has_threshold(self) -> bool:
+        return self.is_binary and not _is_reversed(self)
+
     def _stakes(self) -> tuple[float, float]:
         """What selecting loses on a negative, and saves on a positive."""
         if not self.is_binary:
@@ -168,7 +172,7 @@ def _is_reversed(costs: Costs) -> bool:
 
 def has_threshold(costs: Costs) -> bool:
     """Whether the cheapest rule is `probability >= threshold`."""
-    return costs.is_binary and not _is_reversed(costs)
+    return costs._has_threshold
 
 
 def decides_by_threshold(costs: Costs, batch: Batch) -> bool:

@@ -11,7 +11,7 @@ from poprisk._types import Array
 
 MAX_CLASSES = 2**20
 MAX_MATRIX_CLASSES = 2**14
-_DENSE_CLASSES, _FEW_CELLS, _CELLS_PER_ROW = 2**10, 2**14, 4
+_DENSE_CLASSES, _FEW_CELLS, _CELLS_PER_ROW = 2**10, 2**14, 8
 
 # The truth, the decision and the weight of each row that is present.
 Pairs = tuple[Array, Array, Array | None]
@@ -24,8 +24,8 @@ def is_dense(classes: int, rows: int) -> bool:
 
 def small_matrix(batch: Batch, guess: int) -> tuple[int, Array | None]:
     """One more than the largest label, and from the same pass the matrix, if `guess` came close."""
-    room = guess + guess // 4 + 4
-    room = room if is_dense(room, batch.values.size) else 1
+    rooms = guess + guess // 8 + 4, guess + 1
+    room = next((room for room in rooms if is_dense(room, batch.values.size)), 1)
     largest, matrix = _count(batch, room, MAX_CLASSES)
     size = largest + 1
     return size, _typed(matrix[:size, :size], batch.weights) if size <= room else None
@@ -64,9 +64,7 @@ def class_pairs(batch: Batch, classes: int) -> Pairs:
     truth, decisions = (
         widened(labels).reshape(-1)[kept].astype(np.int32) for labels in (batch.truth, batch.values)
     )
-    if weights is not None:
-        weights = _typed(weights.astype(FLOAT64), weights)  # refuses now what could not be counted
-    return truth, decisions, weights
+    return truth, decisions, None if weights is None else weights.astype(FLOAT64)
 
 
 def pair_margins(pairs: Pairs, classes: int) -> tuple[Array, Array, Array]:
@@ -82,6 +80,9 @@ def pair_margins(pairs: Pairs, classes: int) -> tuple[Array, Array, Array]:
 def sums_by_code(codes: Array, size: int, weights: Array | None) -> Array:
     """The number or weight of the rows with each valid code."""
     table = _core.group_sums(codes, size, (), weights)[1] if codes.size else np.zeros(size)
+    if weights is not None:
+        with np.errstate(over="ignore"):
+            check_total(table.sum())
     return _typed(table, weights)
 
 
@@ -111,15 +112,12 @@ def _count(batch: Batch, classes: int, limit: int) -> tuple[int, Array]:
     totals, largest, matrix = _core.class_confusion(batch, classes, limit)
     if faults := totals[0]:
         raise _bad_row(batch, faults, limit)
+    check_total(totals[1])
     return largest, matrix.reshape(classes, classes)
 
 
 def _typed(sums: Array, weights: Array | None) -> Array:
-    if weights is None:
-        return sums.astype(np.int64)
-    with np.errstate(over="ignore"):
-        check_total(sums.sum())
-    return sums
+    return sums.astype(np.int64) if weights is None else sums
 
 
 def _bad_row(batch: Batch, faults: dict[str, int], limit: int) -> ValueError:
