@@ -10,6 +10,8 @@ from poprisk.torch._tensors import are_readable, broadcasts_to, result_dtype
 
 # Below this, PyTorch's fused operators finish before Python has set a kernel up.
 MIN_VALUES = 2**14
+_VALUES_PER_ROW = 16  # what starting a row costs PyTorch
+_BINARY_COST = 32  # of a value, where no graph is built
 _REDUCTIONS = ("mean", "sum", "none")
 _EXACT_IN_FLOAT32 = 2**24  # the kernels compare labels as floats
 
@@ -34,7 +36,7 @@ def cross_entropy(
     tensor(1.3863)
     """
     if (
-        _is_large(input)
+        _beats_fused_cross_entropy(input, target, label_smoothing)
         and are_readable(input, target, weight)
         and size_average is reduce is None
         and reduction in _REDUCTIONS
@@ -68,7 +70,8 @@ def binary_cross_entropy_with_logits(
     """
     tensors = input, target, weight, pos_weight
     if (
-        _is_large(input)
+        isinstance(input, Tensor)
+        and input.numel() * (1 if input.requires_grad else _BINARY_COST) >= MIN_VALUES
         and are_readable(*tensors)
         and size_average is reduce is None
         and reduction in _REDUCTIONS
@@ -113,8 +116,14 @@ def gaussian_nll_loss(
     return functional.gaussian_nll_loss(input, target, var, full, eps, reduction)
 
 
-def _is_large(input: Tensor) -> bool:
-    return isinstance(input, Tensor) and input.numel() >= MIN_VALUES
+def _beats_fused_cross_entropy(input: Tensor, target: Tensor, smoothing: float) -> bool:
+    if not (isinstance(input, Tensor) and isinstance(target, Tensor)):
+        return False
+    # PyTorch fuses only the plain loss of class indices.
+    if smoothing != 0 or target.dtype is not torch.int64:
+        return True
+    rows = 0 if input.requires_grad else target.numel()
+    return input.numel() + _VALUES_PER_ROW * rows >= MIN_VALUES
 
 
 def _cross_entropy_dtype(

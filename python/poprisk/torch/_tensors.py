@@ -5,6 +5,7 @@ import torch
 from torch import _C, Tensor
 from torch.autograd import forward_ad
 
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.precision import BFLOAT16, FLOAT32, FLOAT64
 from poprisk._types import Array
 
@@ -56,9 +57,7 @@ def result_dtype(input: Tensor, *constants: Tensor | None) -> torch.dtype | None
 
 
 def to_array(tensor: Tensor) -> Array:
-    if tensor.dtype is torch.bfloat16:
-        return tensor.view(torch.int16).numpy().view(BFLOAT16)
-    return tensor.numpy(force=True)
+    return as_numbers(tensor, "a tensor")
 
 
 def to_tensor(array: Array) -> Tensor:
