@@ -14,6 +14,8 @@ from poprisk._populations.objectives import Objective
 from poprisk._types import Array
 
 _SAMPLE_ROWS = 2**15
+# Below this many products in a Hessian, SciPy's own steps would be most of the time.
+_SMALL_FIT, _NEWTON_STEPS = 2**18, 8
 _MAX_ROUNDS = 30
 # Of the whitened gradient. A last Newton step, which needs no pass, then goes well below it.
 _TOLERANCE = 1e-6
@@ -136,8 +138,26 @@ def _solve_in_rounds(objective: Objective, parameters: Array) -> tuple[Array, Wh
     )
 
 
+def _newton(objective: Objective, start: Array) -> Array:
+    """Where a few Newton steps come to rest, or else `start`. Small fits need no more."""
+    parameters = start
+    with suppress(np.linalg.LinAlgError, NotFiniteError):
+        for _ in range(_NEWTON_STEPS):
+            gradient, hessians = objective(parameters)[1], objective.hessians(parameters)
+            step = np.linalg.solve(hessians[0], gradient)
+            parameters = parameters - step
+            if 0 <= np.vdot(step, gradient) <= _TOLERANCE**2:
+                # On the way to infinity the gradient vanishes too, but the steps stay long.
+                at_rest = _separates(objective, step, 0) is None
+                unique = Whitening.of(hessians).rank == start.size
+                return parameters if at_rest and unique else start
+    return start
+
+
 def solve(objective: Objective, start: Array) -> Array:
     """The parameters that minimise the objective."""
+    if objective.outputs == 1 and len(objective.y) * start.size**2 <= _SMALL_FIT:
+        start = _newton(objective, start)
     stride = len(objective.y) // max(_SAMPLE_ROWS, 200 * len(start))
     if stride >= 3:
         # A sample with a full-rank optimum shows that the whole has one, near it and as curved.
