@@ -82,7 +82,9 @@ def _timed(contest: Contest, outcome: Outcome, pace: Pace) -> SpeedResult:
     peers = {name: as_side(peer).call for name, peer in contest.peers.items() if name not in once}
     seconds = first | median_seconds({"poprisk": as_side(contest.ours).call}, peers, first, pace)
     our_seconds = seconds.pop("poprisk")
-    speed = SpeedResult(Case(draw.id, draw.shape, lambda: contest), our_seconds, seconds, None)
+    # Results outlive their case, so they must not hold on to its arrays.
+    case = Case(draw.id, draw.shape, lambda: _vetted(JOBS[draw.job].match(draw), Outcome(draw)))
+    speed = SpeedResult(case, our_seconds, seconds, None)
     if pace is QUICK and speed.met_by_ratio:
         return speed
     # Twice, since the first turn of a floor also starts its threads.

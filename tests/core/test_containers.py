@@ -70,10 +70,11 @@ def test_a_null_in_a_frame_is_missing(make):
 
 
 def test_unlike_columns_and_chunks_are_joined_without_changing_the_frame():
-    expected = pr.softmax([[0.0, 1.0, 2.0]] * 2)
-    mixed = pl.DataFrame({"a": [0, 0], "b": np.ones(2, np.float32), "c": [2.0, 2.0]})
-    row = pl.DataFrame({"a": [0.0], "b": [1.0], "c": [2.0]})
-    chunked = row.vstack(row)
+    expected = pr.softmax([[0.0, 1.0, 2.0]] * 20)
+    mixed = pl.DataFrame({"a": [0] * 20, "b": np.ones(20, np.float32), "c": [2.0] * 20})
+    half = mixed.head(10).cast(pl.Float64)
+    chunked = half.vstack(half)
+    assert chunked.n_chunks() == 2
     assert_same_bits(pr.softmax(mixed), expected)
     assert_same_bits(pr.softmax(chunked), expected)
     assert chunked.n_chunks() == 2
