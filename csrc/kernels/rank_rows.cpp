@@ -2,6 +2,7 @@
 // several times quicker than an indirect sort. Rows that share their leading bits are sorted again.
 #include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include "core/pool.hpp"
 #include "kernels/rank.hpp"
@@ -58,6 +59,7 @@ public:
     }
 
     std::vector<Stretch> sort(bool fractional) {
+        reverse_if_falling(std::span(words_.get(), rows_.count), low_bits_);
         sort_keys(std::span(words_.get(), rows_.count), 0, job_.sorts);
         size_ = rows_.count - absent_;
         if (truncated_) restore_keys();
@@ -83,12 +85,15 @@ public:
         double open_negatives = 0;
         for (Index begin = stretch.begin; begin < stretch.end; begin += kTileRows) {
             const Index size = std::min(kTileRows, stretch.end - begin);
-            read_masses(begin, size, positives.data(), negatives.data());
+            const bool distinct = count_ties(begin, std::min(begin + size + 1, stretch.end)) == 0;
+            read_masses(begin, size, (distinct ? tile.positives : positives).data(),
+                        (distinct ? tile.negatives : negatives).data());
+            if (distinct) std::iota(tile.ends.begin(), tile.ends.begin() + size, begin + 1);
             // Without branches: ties come at random. Each row overwrites its step's sums so far.
-            Index steps = 0;
+            Index steps = distinct ? size : 0;
             double positive = 0;
             double negative = 0;
-            for (Index i = 0; i < size; ++i) {
+            for (Index i = steps; i < size; ++i) {
                 const Index row = begin + i;
                 tile.positives[steps] = positive += positives[i];
                 tile.negatives[steps] = negative += negatives[i];
@@ -118,19 +123,25 @@ private:
     }
     [[nodiscard]] Word key_bits() const { return truncated_ ? ~Word{0} : ~low_bits_; }
 
-    void measure(Stretch& stretch) const {
+    // Among neighbours in [begin, end).
+    [[nodiscard]] Index count_ties(Index begin, Index end) const {
         const Word* keys = sorted_keys();
         const Word bits = key_bits();
+        Index ties = 0;
+        for (Index i = begin + 1; i < end; ++i)
+            ties += ((keys[i] ^ keys[i - 1]) & bits) == 0 ? 1 : 0;
+        return ties;
+    }
+
+    void measure(Stretch& stretch) const {
         std::array<StepTile::Column<double>, 2> masses;
         std::array<Reducer, 2> sums;
-        Index steps = 1;
+        const Index steps = stretch.end - stretch.begin - count_ties(stretch.begin, stretch.end);
         for (Index begin = stretch.begin; begin < stretch.end; begin += kTileRows) {
             const Index size = std::min(kTileRows, stretch.end - begin);
             read_masses(begin, size, masses[0].data(), masses[1].data());
             for (int side = 0; side < 2; ++side)
                 sums[side].add(0, masses[side].data(), nullptr, size);
-            for (Index i = std::max(begin, stretch.begin + 1); i < begin + size; ++i)
-                steps += ((keys[i] ^ keys[i - 1]) & bits) != 0 ? 1 : 0;
         }
         stretch = {stretch.begin, stretch.end, steps, sums[0].total(), sums[1].total()};
     }

@@ -134,6 +134,16 @@ void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts, Key tag_bit
     parallel_for(std::ssize(ready), [&](Index i) { sort_alone(ready[i], sorts); });
 }
 
+void reverse_if_falling(std::span<std::int64_t> keys, std::int64_t tag_bits) {
+    if (!is_ordered(keys, tag_bits, std::greater<>{})) return;
+    std::ranges::reverse(keys);
+    for (auto run = keys.begin(); run != keys.end();) {
+        const auto end = std::find_if(
+            run + 1, keys.end(), [=](std::int64_t key) { return ((key ^ *run) & ~tag_bits) != 0; });
+        std::reverse(std::exchange(run, end), end);
+    }
+}
+
 template void sort_keys(std::span<std::int32_t>, Index, const Sorts&, std::int32_t);
 template void sort_keys(std::span<std::int64_t>, Index, const Sorts&, std::int64_t);
 

@@ -13,4 +13,7 @@ namespace poprisk::inline POPRISK_ISA {
 template <class Key>
 void sort_keys(std::span<Key> keys, Index split, const Sorts& sorts, Key tag_bits = 0);
 
+// Where keys fall, apart from their `tag_bits`, makes them rise. Keys that tie keep their order.
+void reverse_if_falling(std::span<std::int64_t> keys, std::int64_t tag_bits);
+
 }  // namespace poprisk::inline POPRISK_ISA

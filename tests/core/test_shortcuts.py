@@ -7,6 +7,8 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 import poprisk as pr
+from poprisk._inputs import class_batch
+from poprisk._ranking import ranking_of
 from support import reference as ref
 from support.tolerance import assert_close
 
@@ -167,3 +169,13 @@ def test_negative_zero_is_a_label_and_a_probability(isa, dtype):
     y, probs = np.array([-0.0] * 16, dtype), np.array([[0.5, -0.0, 0.5]] * 16, dtype, order="F")
     assert_close(pr.cross_entropy(y, probs=probs), np.log(2), dtype)
     assert_close(pr.cross_entropy(y, logits=probs * 0), np.log(3), dtype)
+
+
+@pytest.mark.parametrize("gap", [1, 2.0**-50])
+@pytest.mark.parametrize("run", [1, 3, 700])
+def test_rising_scores_keep_tied_rows_in_their_order(isa, rng, gap, run):
+    scores = 1 + gap * np.repeat(np.arange(2100 // run), run)
+    y, weights = rng.random(2100) < 0.3, rng.random(2100)
+    ranking = ranking_of(class_batch(y, "scores", scores, weights), ordered=True)
+    np.testing.assert_array_equal(ranking.order, np.argsort(-scores, kind="stable"))
+    assert_close(ranking.positives, (y * weights).reshape(-1, run).sum(1)[::-1])
