@@ -1,5 +1,4 @@
-#include "kernels/bernoulli.hpp"
-#include "kernels/binary_inputs.hpp"
+#include "kernels/binary_logits.hpp"
 #include "kernels/log_sums.hpp"
 #include "kernels/losses.hpp"
 
@@ -34,14 +33,6 @@ private:
     std::array<T, 2> kept_;
     std::array<T, 2> spread_;
 };
-
-// Gives a function from a position to the logits there.
-template <class T>
-auto logits_at(Tile<T>& tile, const T* logits) {
-    const T* odds = tile.template derive<true>(
-        [](Vec<T> z) POPRISK_LAMBDA { return Logit<T>::lesser_odds(z); }, logits);
-    return [=](Index i) POPRISK_LAMBDA { return Logit<T>(load(logits + i), load(odds + i)); };
-}
 
 template <class T, class SharesAt>
 void losses_and_gradient(Tile<T>& tile, const BinaryCrossEntropy& job, SharesAt shares_at,

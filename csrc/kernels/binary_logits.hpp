@@ -19,4 +19,12 @@ const T* binary_logits(Tile<T>& tile, const Batch& batch) {
     return logits;
 }
 
+// Gives a function from a position to the logits there.
+template <class T>
+auto logits_at(Tile<T>& tile, const T* logits) {
+    const T* odds = tile.template derive<true>(
+        [](Vec<T> z) POPRISK_LAMBDA { return Logit<T>::lesser_odds(z); }, logits);
+    return [=](Index i) POPRISK_LAMBDA { return Logit<T>(load(logits + i), load(odds + i)); };
+}
+
 }  // namespace poprisk::inline POPRISK_ISA

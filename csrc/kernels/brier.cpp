@@ -1,5 +1,4 @@
-#include "kernels/bernoulli.hpp"
-#include "kernels/binary_inputs.hpp"
+#include "kernels/binary_logits.hpp"
 #include "kernels/categorical.hpp"
 #include "kernels/losses.hpp"
 #include "kernels/sum_losses.hpp"
@@ -20,9 +19,12 @@ const T* binary_scores(Tile<T>& tile, const Batch& batch, const Coding& coding) 
         return tile.template derive<true>([](Vec<T> p, Vec<T> y) { return square(p - y); }, values,
                                           truth);
     }
-    return tile.template derive<true>(
-        [](Vec<T> z, Vec<T> y) POPRISK_LAMBDA { return square(Logit<T>(z).residual(y, T{1} - y)); },
-        values, truth);
+    T* scores = tile.column();
+    tile.each([=, logit_at = logits_at(tile, values)](Index i) POPRISK_LAMBDA {
+        const Vec<T> y = load(truth + i);
+        store(scores + i, square(logit_at(i).residual(y, T{1} - y)));
+    });
+    return scores;
 }
 
 template <class T>

@@ -10,10 +10,13 @@ const T* peaks(ClassTile<T>& tile, const Panel<T>& values) {
 }
 
 template <class T>
-const T* require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities) {
-    const T* total = tile.template sum<true>(
-        [](Vec<T> p) { return nan_where(at_most(magnitude(p), Vec<T>(1)) != p, p); },
-        probabilities);
+const T* require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities,
+                              bool costliest) {
+    const auto checked = [](Vec<T> p) POPRISK_LAMBDA {
+        return nan_where(at_most(magnitude(p), Vec<T>(1)) != p, p);
+    };
+    const T* total = costliest ? tile.template sum<true>(checked, probabilities)
+                               : tile.sum(checked, probabilities);
     const auto tolerance = static_cast<T>(sum_tolerance(*probabilities.view, tile.classes()));
     tile.require_all(
         operand, [=](Vec<T> sum) { return magnitude(sum - T{1}) <= tolerance; }, total);
@@ -45,7 +48,7 @@ Targets<T> read_targets(ClassTile<T>& tile, const Batch& batch) {
     if (!batch.distribution)
         return {tile.require_indices(Operand::truth, tile.truth(), tile.classes()), {}};
     const Panel<T> shares = tile.panel(batch.rows.truth);
-    return {nullptr, shares, require_distribution(tile, Operand::truth, shares)};
+    return {nullptr, shares, require_distribution(tile, Operand::truth, shares, false)};
 }
 
 template <class T>
@@ -75,7 +78,8 @@ const T* rests_of(ClassTile<T>& tile, const Panel<T>& logits, const T* peak,
 
 template <class T>
 const T* entropies_of(ClassTile<T>& tile, const Panel<T>& probabilities) {
-    return tile.sum([](Vec<T> p) POPRISK_LAMBDA { return weigh(p, T{0} - log(p)); }, probabilities);
+    return tile.template sum<true>([](Vec<T> p) POPRISK_LAMBDA { return weigh(p, T{0} - log(p)); },
+                                   probabilities);
 }
 
 template <class T>
@@ -89,7 +93,7 @@ const T* top_labels(ClassTile<T>& tile, const Panel<T>& values, const T* peak) {
 
 #define POPRISK_INSTANTIATE(T)                                                             \
     template const T* peaks(ClassTile<T>&, const Panel<T>&);                               \
-    template const T* require_distribution(ClassTile<T>&, Operand, const Panel<T>&);       \
+    template const T* require_distribution(ClassTile<T>&, Operand, const Panel<T>&, bool); \
     template void require_logits(ClassTile<T>&, const T*, const T*);                       \
     template const T* checked_peaks(ClassTile<T>&, Kind, const Panel<T>&);                 \
     template Targets<T> read_targets(ClassTile<T>&, const Batch&);                         \

@@ -10,9 +10,10 @@ namespace poprisk::inline POPRISK_ISA {
 template <class T>
 const T* peaks(ClassTile<T>& tile, const Panel<T>& values);
 
-// Returns the rows' sums.
+// Returns the rows' sums. `costliest` is false where a later pass will fetch the next tile.
 template <class T>
-const T* require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities);
+const T* require_distribution(ClassTile<T>& tile, Operand operand, const Panel<T>& probabilities,
+                              bool costliest = true);
 
 // Blames a row of logits that is all -inf or holds +inf, or whose `sum` over classes is NaN.
 template <class T>

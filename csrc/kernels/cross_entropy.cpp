@@ -76,15 +76,16 @@ private:
     }
 
     // The sum over classes of share times cost(value, origin).
-    template <class Cost>
+    template <bool kCostliest, class Cost>
     const T* charge(const Panel<T>& values, const T* origin, Cost cost) {
         if (targets_.labels == nullptr && spread_ == 0 && class_weights_.values == nullptr) {
-            return tile_.sum([=](Vec<T> value, Vec<T> from, Vec<T> t)
-                                 POPRISK_LAMBDA { return weigh(t, cost(value, from)); },
-                             values, origin, targets_.shares);
+            return tile_.template sum<kCostliest>(
+                [=](Vec<T> value, Vec<T> from, Vec<T> t)
+                    POPRISK_LAMBDA { return weigh(t, cost(value, from)); },
+                values, origin, targets_.shares);
         }
         if (targets_.labels == nullptr) {
-            return tile_.sum(
+            return tile_.template sum<kCostliest>(
                 [=, share = share()](Vec<T> value, Vec<T> from, Vec<T> t, Vec<T> weight)
                     POPRISK_LAMBDA { return weigh(share(t, weight), cost(value, from)); },
                 values, origin, targets_.shares, class_weights_);
@@ -95,17 +96,18 @@ private:
                              POPRISK_LAMBDA { return weigh(mass * kept, cost(value, from)); },
                          picked_, origin, mass_);
         if (spread_ == 0) return own;
-        const T* smoothed =
-            tile_.sum([=, spread = spread_](Vec<T> value, Vec<T> from, Vec<T> weight)
-                          POPRISK_LAMBDA { return weigh(weight * spread, cost(value, from)); },
-                      values, origin, class_weights_);
+        const T* smoothed = tile_.template sum<kCostliest>(
+            [=, spread = spread_](Vec<T> value, Vec<T> from, Vec<T> weight)
+                POPRISK_LAMBDA { return weigh(weight * spread, cost(value, from)); },
+            values, origin, class_weights_);
         return tile_.derive(std::plus<>{}, own, smoothed);
     }
 
     const T* from_probabilities(const Panel<T>& probabilities) {
-        require_distribution(tile_, Operand::predictions, probabilities);
+        require_distribution(tile_, Operand::predictions, probabilities,
+                             targets_.labels != nullptr && spread_ == 0);
         const CostLimits<T> limit(job_.clip);
-        return charge(probabilities, mass_, [=](Vec<T> p, Vec<T> /*origin*/) POPRISK_LAMBDA {
+        return charge<true>(probabilities, mass_, [=](Vec<T> p, Vec<T> /*origin*/) POPRISK_LAMBDA {
             return limit(T{0} - log(p));
         });
     }
@@ -122,8 +124,8 @@ private:
         if (rest == nullptr && picked_ != nullptr && taken_)
             tile_.poke(logits, targets_.labels, picked_);
         const T* origin = rest != nullptr ? picked_ : peaks(tile_, logits);
-        const T* gaps =
-            charge(logits, origin, [](Vec<T> z, Vec<T> from) POPRISK_LAMBDA { return from - z; });
+        const T* gaps = charge<false>(
+            logits, origin, [](Vec<T> z, Vec<T> from) POPRISK_LAMBDA { return from - z; });
         if (rest == nullptr) rest = rests_of(tile_, logits, origin, exponentials);
         if (job_.gradient) write_gradient(gradient, origin, rest);
         return tile_.derive([total = total_share()](Vec<T> gap, Vec<T> others, Vec<T> mass)

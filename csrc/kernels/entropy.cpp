@@ -26,7 +26,7 @@ template <class T>
 const T* entropies(ClassTile<T>& tile, const Batch& batch) {
     const Panel<T> values = tile.panel(batch.values);
     if (batch.kind == Kind::probs) {
-        require_distribution(tile, Operand::predictions, values);
+        require_distribution(tile, Operand::predictions, values, false);
         return entropies_of(tile, values);
     }
     const T* peak = peaks(tile, values);

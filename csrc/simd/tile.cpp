@@ -35,6 +35,7 @@ bool Tile<T>::next() {
     columns_used_ = 0;
     streams_.fill({columns_, 0});
     streams_used_ = 0;
+    if (written_ != nullptr) expect(*written_);
     truth_ = nullptr;
     weights_ = nullptr;
     if (rows_.weights || !std::isnan(rows_.ignore)) read_weights();
@@ -162,6 +163,7 @@ void Tile<T>::add_weight(const T* mass) {
 template <class T>
 void Tile<T>::write_weighted(const View& view, const T* values) {
     if (!view) return;
+    written_ = &view;
     if (weights_ == nullptr) return write_rows(values, view, begin_, size_);
     const auto weigh_into = [values, weights = weights_,
                              size = size_]<class Out>(Out* __restrict weighted) {

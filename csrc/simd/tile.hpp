@@ -164,6 +164,7 @@ private:
     const double* weights_ = nullptr;
     std::array<Stream, 4> streams_;
     std::size_t streams_used_ = 0;
+    const View* written_ = nullptr;  // by the last tile, and so by this one
     std::array<Reducer, Totals::kSums> sums_;
     Reducer weight_;
     Totals totals_;

@@ -43,7 +43,7 @@ def class_batch(
     if plain and (batch := plain_batch(y, kind, predictions, weights, argument)):
         return batch
     values = as_matrix(predictions, kind, axis) if tables else as_numbers(predictions, kind)
-    shares = table_of(y, axis) if tables and values.ndim == 2 else None
+    shares: Any = table_of(y, axis) if tables and values.ndim == 2 else None
     soft = shares is not None and shares.shape == values.shape
     labels = Labels(shares, None, argument) if soft else as_labels(y, argument)
     check_rows(y, argument, predictions, kind, weights)

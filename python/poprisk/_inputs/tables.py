@@ -74,5 +74,5 @@ def _columns(frame: Any, library: str) -> Iterable[Any]:
             c.to_numpy() if c.num_chunks == 1 and not c.null_count else None for c in frame.columns
         ]
     # The public columns cost a microsecond each.
-    columns = getattr(getattr(frame, "_df", None), "get_columns", list)()
+    columns: list[Any] = getattr(getattr(frame, "_df", None), "get_columns", list)()
     return map(polars_view, columns) if columns and hasattr(columns[0], "to_numpy_view") else ()

@@ -15,7 +15,7 @@ from poprisk._types import Array
 
 _SAMPLE_ROWS = 2**15
 # Below this many products in a Hessian, SciPy's own steps would be most of the time.
-_SMALL_FIT, _NEWTON_STEPS = 2**18, 8
+_SMALL_FIT, _NEWTON_STEPS = 2**22, 8
 _MAX_ROUNDS = 30
 # Of the whitened gradient. A last Newton step, which needs no pass, then goes well below it.
 _TOLERANCE = 1e-6

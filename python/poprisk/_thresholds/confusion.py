@@ -134,7 +134,7 @@ def _count_indices(batch: Batch) -> Any:
     names = list(range(size))
     result: Any = _count_classes(batch, names) if matrix is None else counts_of(matrix, names)
     if tally.is_dense(size, batch.values.size):
-        seen = np.count_nonzero(result.matrix.diagonal())
+        seen = int(np.count_nonzero(result.matrix.diagonal()))
     else:
         seen = len(set(result._pairs[0][:_GLANCE].tolist()))
     return result if seen > 2 or np.count_nonzero(result.positives + result.fp) > 2 else None
