@@ -35,7 +35,7 @@ void weigh_cells(Tile<T>& tile, const T* truth, const T* values, T threshold) {
         const Mask<double> chosen = load_wide(values + i) >= cut;
         const Wide positive = keep(load_wide(truth + i) != 0.0, weight);
         const std::array by_truth{weight - positive, positive};
-        for (int y = 0; y < 2; ++y) {
+        for (std::size_t y = 0; y < 2; ++y) {
             cells[2 * y] += keep(~chosen, by_truth[y]);
             cells[2 * y + 1] += keep(chosen, by_truth[y]);
         }
