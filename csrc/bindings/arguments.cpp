@@ -49,7 +49,7 @@ std::span<const Index> shape_of(py::handle object) {
     PyArrayObject* array = as_array(object);
     const int type = PyArray_TYPE(array);
     if (type > NPY_DOUBLE && type != NPY_HALF &&
-        py::handle(reinterpret_cast<PyObject*>(PyArray_DESCR(array))).ptr() != bfloat16.ptr())
+        reinterpret_cast<PyObject*>(PyArray_DESCR(array)) != bfloat16.ptr())
         return {};
     return {PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array))};
 }
@@ -71,6 +71,7 @@ public:
         return call(wrapper_field(source, 0), source);
     }
 
+private:
     bool is_aligned(py::handle source) {
         const py::handle index_of = wrapper_field(source, 1);
         if (index_of.is_none()) return true;
@@ -80,7 +81,6 @@ public:
         return index.is(index_) || call(index.attr(equals), index_).ptr() == Py_True;
     }
 
-private:
     // The table keeps its entries.
     static py::handle wrapper_field(py::handle source, Index field) {
         const py::tuple wrapper = wrappers[py::type::handle_of(source)];
@@ -144,11 +144,10 @@ py::object plain_batch(py::handle given_truth, py::handle kind, py::handle given
 }
 
 // Room for one result per value, in the input's layout.
-py::object new_result(py::handle input) {
+py::object new_result(py::handle input, py::handle type) {
     PyArrayObject* first = leading_array(input);
-    const bool narrow =
-        !PyArray_ISINTEGER(first) && !PyArray_ISBOOL(first) && PyArray_ITEMSIZE(first) <= 4;
-    PyArray_Descr* dtype = PyArray_DescrFromType(narrow ? NPY_FLOAT : NPY_DOUBLE);
+    if (!PyArray_DescrCheck(type.ptr())) throw py::type_error("expected a dtype");
+    auto* dtype = reinterpret_cast<PyArray_Descr*>(type.inc_ref().ptr());
     PyObject* result = nullptr;
     if (PyTuple_Check(input.ptr())) {
         const std::array<Index, 2> shape{PyArray_SIZE(first), PyTuple_GET_SIZE(input.ptr())};

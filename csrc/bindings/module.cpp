@@ -6,7 +6,7 @@ PYBIND11_MODULE(_core, module) {
     module.doc() = "The kernels. They report bad rows and leave raising to their callers.";
     poprisk::register_runtime(module);
     poprisk::register_lists(module);
-    poprisk::register_tensors(module);
+
     poprisk::register_numbering(module);
     poprisk::register_arguments(module);
     poprisk::register_transforms(module);

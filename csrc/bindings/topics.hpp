@@ -7,7 +7,7 @@ namespace poprisk {
 
 void register_runtime(py::module_& module);
 void register_lists(py::module_& module);
-void register_tensors(py::module_& module);
+
 void register_numbering(py::module_& module);
 void register_arguments(py::module_& module);
 void register_transforms(py::module_& module);

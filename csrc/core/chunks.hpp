@@ -1,5 +1,5 @@
 // Cutting a pass into chunks. The cuts depend on the shape alone and partial sums are added in a
-// fixed order, so neither the thread count nor the layout changes a bit of their total.
+// fixed order, so the thread count never changes a bit of the result.
 #pragma once
 
 #include <bit>

@@ -29,7 +29,8 @@ public:
         if (!job_.gradient && tile_.is_absent()) return tile_.add_loss(mass_, job_.losses);
         const Panel<T> values = tile_.panel(job_.batch.values);
         // Where only the other classes will be read, masking the label once is quickest.
-        taken_ = values.staged && job_.batch.kind == Kind::logits && spread_ == 0 && !job_.gradient;
+        taken_ = targets_.labels != nullptr && values.staged && job_.batch.kind == Kind::logits &&
+                 spread_ == 0 && !job_.gradient;
         picked_ = targets_.labels == nullptr ? nullptr
                   : taken_                   ? tile_.take(values, targets_.labels)
                                              : tile_.pick(values, targets_.labels);
@@ -121,8 +122,7 @@ private:
             job_.gradient && gradient.data == logits.data && gradient.address == logits.address;
         const T* rest =
             picked_ != nullptr && !in_place ? rests_from_label(logits, exponentials) : nullptr;
-        if (rest == nullptr && picked_ != nullptr && taken_)
-            tile_.poke(logits, targets_.labels, picked_);
+        if (rest == nullptr && taken_) tile_.poke(logits, targets_.labels, picked_);
         const T* origin = rest != nullptr ? picked_ : peaks(tile_, logits);
         const T* gaps = charge<false>(
             logits, origin, [](Vec<T> z, Vec<T> from) POPRISK_LAMBDA { return from - z; });
@@ -154,7 +154,7 @@ private:
                 : tile_.template map<true>(*exponentials, kept_term, logits, picked_, limit);
         constexpr T kMaxRest = 1e13;  // just under exp(kMaxGap)
         const auto is_moderate = [](Vec<T> sum, Vec<T> own) {
-            return (sum < kMaxRest * kLift<T>)&is_finite(own);
+            return is_finite(own) & (sum < kMaxRest * kLift<T>);
         };
         if (!tile_.holds_throughout(is_moderate, lifted, picked_)) return nullptr;
         return tile_.derive([](Vec<T> sum) { return sum * (1 / kLift<T>); }, lifted);

@@ -79,7 +79,7 @@ def sigmoid(x: ArrayLike, *, temperature: float = 1.0, out: Array | None = None)
 
 def _rows(x: ArrayLike, axis: int, out: Array | None) -> tuple[Array, int]:
     # Only arrays can be checked for overlap with `out`.
-    values = as_matrix(x, "x", axis) if out is None else as_numbers(x, "x")
+    values = as_matrix(x, "x", axis, out is None)
     if not values.ndim:
         raise ValueError("x is one number; give a row of them")
     index = axis_index(axis, values.ndim)

@@ -399,3 +399,9 @@ def test_only_large_calls_use_the_kernels(monkeypatch):
         loss = ours.cross_entropy(input, target)
         torch.testing.assert_close(loss, host.cross_entropy(input, target))
         assert ("Fused" in loss.grad_fn.name()) == fused
+
+
+@pytest.mark.parametrize("smoothing", [None, "0.1", torch.tensor(0.1, requires_grad=True)])
+def test_label_smoothing_must_be_a_number(smoothing):
+    with pytest.raises(TypeError, match="label_smoothing"):
+        ours.cross_entropy(torch.zeros(2, 3), torch.tensor([0, 1]), label_smoothing=smoothing)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import poprisk as pr
+from poprisk._inputs.arrays import as_numbers
 from poprisk._inputs.tables import table_of
 from support.arrays import random_distributions, random_weights
 from support.tolerance import assert_same_bits
@@ -121,3 +122,19 @@ def test_a_list_of_classes_may_change_between_calls():
     classes[0] = "b"
     with pytest.raises(ValueError, match="repeated"):
         pr.brier_score(["a"], probs=probs, classes=classes)
+
+
+def test_a_tensor_without_values_is_refused():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(TypeError, match="functionalize"):
+        torch.func.functionalize(pr.softmax)(torch.ones(3, 4))
+    with pytest.raises(RuntimeError, match="ZeroTensor"):
+        pr.softmax(torch._efficientzerotensor((7, 3))[1:])
+
+
+def test_the_array_of_a_tensor_outlives_its_data():
+    torch = pytest.importorskip("torch")
+    tensor = torch.ones(2**24)
+    array = as_numbers(tensor, "x")
+    tensor.data = torch.zeros(3)
+    assert array[-1] == 1

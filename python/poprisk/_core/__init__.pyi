@@ -12,6 +12,5 @@ from poprisk._core.ranking import *  # noqa: F403
 from poprisk._core.resampling import *  # noqa: F403
 from poprisk._core.runtime import *  # noqa: F403
 from poprisk._core.streaming import *  # noqa: F403
-from poprisk._core.tensors import *  # noqa: F403
 from poprisk._core.totals import *  # noqa: F403
 from poprisk._core.transforms import *  # noqa: F403

@@ -9,14 +9,15 @@ import numpy as np
 from poprisk._inputs.containers import READERS
 from poprisk._inputs.libraries import LIBRARY
 from poprisk._inputs.precision import FLOAT64, KERNEL_DTYPES
-from poprisk._inputs.wrappers import WRAPPERS
+from poprisk._inputs.wrappers import plain_array
 from poprisk._types import Array, ArrayLike
 
 
 def as_numbers(source: ArrayLike, name: str) -> Array:
-    """An array that the kernels can read. Missing values become NaN. Copy it to keep it."""
-    plain = source if type(source) is np.ndarray else WRAPPERS[type(source)][0](source)
-    if type(plain) is np.ndarray and plain.dtype in KERNEL_DTYPES:
+    """An array that the kernels can read. Missing values become NaN."""
+    if type(source) is np.ndarray and source.dtype in KERNEL_DTYPES:
+        return source
+    if (plain := plain_array(source)) is not None:
         return plain
     array = READERS[LIBRARY[type(source)]](source, name)
     if array.dtype in KERNEL_DTYPES:

@@ -42,7 +42,7 @@ def class_batch(
     plain = classes is pos_label is ignore_index is None and type(axis) is int and axis == -1
     if plain and (batch := plain_batch(y, kind, predictions, weights, argument)):
         return batch
-    values = as_matrix(predictions, kind, axis) if tables else as_numbers(predictions, kind)
+    values = as_matrix(predictions, kind, axis, tables)
     shares: Any = table_of(y, axis) if tables and values.ndim == 2 else None
     soft = shares is not None and shares.shape == values.shape
     labels = Labels(shares, None, argument) if soft else as_labels(y, argument)
@@ -92,7 +92,7 @@ def unlabelled_batch(
     tables: bool = False,
 ) -> Batch:
     """Predictions alone: binary if 1-D or of one or two columns, else multiclass."""
-    values = as_matrix(predictions, kind, axis) if tables else as_numbers(predictions, kind)
+    values = as_matrix(predictions, kind, axis, tables)
     if weights is not None:
         check_indexes(**{kind: predictions, "weights": weights})
     if not values.size:

@@ -10,7 +10,7 @@ import numpy as np
 from poprisk import _core
 from poprisk._inputs.libraries import LIBRARY
 from poprisk._inputs.precision import BFLOAT16, EXACT_IN_FLOAT64, FLOAT64
-from poprisk._inputs.wrappers import WRAPPERS
+from poprisk._inputs.wrappers import WRAPPERS, tensor_array
 from poprisk._types import Array, ArrayLike
 
 _SMALL_TABLE = 1000
@@ -41,12 +41,8 @@ def _from_anything(source: Any, name: str) -> Array:
 
 
 def _from_torch(source: Any, name: str) -> Any:
-    torch = sys.modules["torch"]
-    if not isinstance(source, torch.Tensor):
-        return _from_anything(source, name)
-    if source.dtype is torch.bfloat16:
-        return source.resolve_neg().view(torch.int16).numpy(force=True).view(BFLOAT16)
-    return source.numpy(force=True)
+    is_tensor = isinstance(source, sys.modules["torch"].Tensor)
+    return tensor_array(source) if is_tensor else _from_anything(source, name)
 
 
 def _from_masked(source: Any, name: str) -> Any:

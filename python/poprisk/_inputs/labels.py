@@ -12,7 +12,7 @@ from poprisk._inputs.arrays import as_numbers, is_missing, is_number
 from poprisk._inputs.containers import as_array
 from poprisk._inputs.factorize import Factors, dictionary_of, factorize
 from poprisk._inputs.precision import EXACT_IN_FLOAT64, KERNEL_DTYPES, widened
-from poprisk._inputs.wrappers import WRAPPERS
+from poprisk._inputs.wrappers import plain_array
 from poprisk._types import Array, ArrayLike, Label
 
 IGNORED = -2.0
@@ -41,11 +41,10 @@ class Labels(NamedTuple):
 
 def as_labels(source: ArrayLike, argument: str) -> Labels:
     """Labels from any array-like. Numbers stay numbers, whatever holds them."""
-    plain = source if type(source) is np.ndarray else WRAPPERS[type(source)][0](source)
-    if type(plain) is np.ndarray and plain.dtype in KERNEL_DTYPES:
+    if (plain := plain_array(source)) is not None:
         return tuple.__new__(Labels, (plain, None, argument))  # quicker than the class
-    if type(plain) is np.ndarray and plain.dtype.kind in "US":
-        return Labels(*factorize(plain, argument), argument)
+    if type(source) is np.ndarray and source.dtype.kind in "US":
+        return Labels(*factorize(source, argument), argument)
     factors = dictionary_of(source)
     if factors is None:
         array = as_array(source, argument)

@@ -14,9 +14,9 @@ def output_like(source: Array, out: Any, *others: Array | None) -> Array:
 
     `out` may be `source` itself, and may overlap neither it otherwise nor any of `others`.
     """
-    if out is None:
-        return new_result(source)
     dtype = result_dtype(source)
+    if out is None:
+        return new_result(source, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if out.dtype != dtype:

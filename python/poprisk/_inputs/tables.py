@@ -40,9 +40,9 @@ class Table(tuple[Array, ...]):
         return self[0].itemsize
 
 
-def as_matrix(source: ArrayLike, name: str, axis: int) -> Array:
-    """`as_numbers`, but a frame with its classes in the columns may become a `Table`."""
-    table = table_of(source, axis)
+def as_matrix(source: ArrayLike, name: str, axis: int, tables: bool) -> Array:
+    """`as_numbers`, but with `tables` a frame with its classes in the columns may be a `Table`."""
+    table = table_of(source, axis) if tables and type(source) is not np.ndarray else None
     return as_numbers(source, name) if table is None else table
 
 

@@ -1,26 +1,41 @@
 """The plain array inside a container, where there is one: no copy, no missing values, no work."""
 
+import sys
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from poprisk import _core
+import numpy as np
+
 from poprisk._inputs.libraries import LIBRARY
-from poprisk._inputs.precision import BFLOAT16
+from poprisk._inputs.precision import BFLOAT16, KERNEL_DTYPES
+from poprisk._types import Array
 
 
 class Wrapper(NamedTuple):
     """How to open containers of one class. The bindings know the fields by position."""
 
-    # Anything but an array means that there is none. The array may last only as long as the call.
+    # Anything but an array means that there is none.
     array_of: Callable[[Any], Any]
     index_of: Callable[[Any], Any] | None = None
 
 
-def _tensor_wrapper(exchange: object) -> Wrapper:
-    view = _core.tensor_view
-    # DLPack cannot say that PyTorch has yet to negate the values.
-    return Wrapper(lambda tensor: None if tensor.is_neg() else view(exchange, BFLOAT16, tensor))
+def plain_array(source: Any) -> Array | None:
+    """The array that `source` is or holds, if kernels can read that as it is."""
+    array = source if type(source) is np.ndarray else WRAPPERS[type(source)][0](source)
+    return array if type(array) is np.ndarray and array.dtype in KERNEL_DTYPES else None
+
+
+def tensor_array(tensor: Any) -> Any:
+    """Through PyTorch's own conversion, which keeps the memory alive and in its place."""
+    torch = sys.modules["torch"]
+    if torch._is_functional_tensor(tensor):  # it would convert to junk
+        raise TypeError("a tensor under torch.func.functionalize has no values to read")
+    plain = tensor.is_cpu and not (tensor.requires_grad or tensor.is_neg())
+    if tensor.dtype is not torch.bfloat16:
+        return tensor.numpy() if plain else tensor.numpy(force=True)
+    bits = (tensor if plain else tensor.resolve_neg().cpu()).view(torch.int16)
+    return bits.numpy().view(BFLOAT16)
 
 
 def _single_block(frame: Any) -> Any:
@@ -48,8 +63,8 @@ def _wrapper_for(kind: Any) -> Wrapper:
     # A subclass from elsewhere may mean something else by its memory.
     own = LIBRARY[kind] == kind.__module__.partition(".")[0]
     match (LIBRARY[kind], kind.__name__) if own else None:
-        case "torch", "Tensor" | "Parameter" if hasattr(kind, "__dlpack_c_exchange_api__"):
-            return _tensor_wrapper(kind.__dlpack_c_exchange_api__)
+        case "torch", "Tensor" | "Parameter":
+            return Wrapper(lambda tensor: tensor_array(tensor) if tensor.is_cpu else None)
         # These private names take a fraction of the time of to_numpy.
         case "pandas", "Series" if hasattr(kind, "_values"):
             return Wrapper(attrgetter("_values"), attrgetter("index"))

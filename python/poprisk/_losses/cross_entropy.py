@@ -108,7 +108,7 @@ def cross_entropy_grad(
     array([[ 0.5, -0.5,  0. ]])
     """
     tables = out is None  # only arrays can be checked for overlap with it
-    values = as_matrix(logits, "logits", axis) if tables else as_numbers(logits, "logits")
+    values = as_matrix(logits, "logits", axis, tables)
     _check_alignment(y, logits, values, weights, classes)
     batch = class_batch(
         y, "logits", values, weights, classes, pos_label, ignore_index, axis, tables=tables

@@ -117,7 +117,11 @@ def gaussian_nll_loss(
 
 
 def _beats_fused_cross_entropy(input: Tensor, target: Tensor, smoothing: float) -> bool:
-    if not (isinstance(input, Tensor) and isinstance(target, Tensor)):
+    if not (
+        isinstance(input, Tensor)
+        and isinstance(target, Tensor)
+        and isinstance(smoothing, (int, float))
+    ):
         return False
     # PyTorch fuses only the plain loss of class indices.
     if smoothing != 0 or target.dtype is not torch.int64:
