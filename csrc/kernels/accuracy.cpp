@@ -36,7 +36,7 @@ const T* hits(ClassTile<T>& tile, const Accuracy& job) {
         return is_number(rank) & is_finite(rival);
     };
     if (job.batch.kind == Kind::probs) {
-        require_distribution(tile, Operand::predictions, values);
+        require_distribution(tile, Operand::predictions, values, false);
     } else if (!tile.holds_throughout(is_plain, ahead, own)) {
         checked_peaks(tile, job.batch.kind, values);
     }

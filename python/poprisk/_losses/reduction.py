@@ -18,14 +18,16 @@ from poprisk._inputs.weights import GREATEST_TOTAL, LEAST_TOTAL, is_extreme, mod
 from poprisk._types import Array, Reduced
 from poprisk._undefined import undefined
 
+_REDUCTIONS = ("mean", "sum", "none")
 _MEAN = sys.intern("mean")  # the very object that is the default, which is quickest to tell
 
 
 def row_losses(batch: Batch, reduction: str) -> Array | None:
     """Where a kernel writes each row's loss, if those are wanted."""
-    if isinstance(reduction, str) and reduction in ("mean", "sum"):
+    if type(reduction) is not str or reduction not in _REDUCTIONS:
+        check_choice(reduction, "reduction", _REDUCTIONS)
+    if reduction != "none":
         return None
-    check_choice(reduction, "reduction", ("mean", "sum", "none"))
     return np.empty(
         batch.shape, FLOAT64 if batch.kind == "predicted" else result_dtype(batch.values)
     )

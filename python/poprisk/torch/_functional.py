@@ -11,7 +11,7 @@ from poprisk.torch._tensors import are_readable, broadcasts_to, result_dtype
 # Below this, PyTorch's fused operators finish before Python has set a kernel up.
 MIN_VALUES = 2**14
 _VALUES_PER_ROW = 16  # what starting a row costs PyTorch
-_BINARY_COST = 32  # of a value, where no graph is built
+_BINARY_COST = 8  # of a value, where no graph is built
 _REDUCTIONS = ("mean", "sum", "none")
 _EXACT_IN_FLOAT32 = 2**24  # the kernels compare labels as floats
 
