@@ -63,7 +63,7 @@ def import_seconds(runs: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.grid.scaling", description=__doc__)
     add = parser.add_argument
-    add("--rows", type=float, default=2e6, help="n; default: 2e6, which is beyond the caches")
+    add("--rows", type=float, default=2e6, help="n; default: 2e6")
     add("-k", dest="functions", action="append", help="a function, or else part of its name")
     add("--set", metavar="DIMENSION=VALUE", nargs="+", default=[], help="such as weights=True")
     add("--check", action="store_true", help="only check that every call runs")
