@@ -48,14 +48,14 @@ class Data:
     def ours(self, function: Callable[..., Any], **options: Any) -> Call:
         return partial(function, self.y.held, **self.keywords, **options)
 
-    def decided(self) -> "Data":
+    def decided(self) -> Data:
         """With hard labels in place of probabilities, of the same kind as the truth."""
         probs = self.x.array
         classes = 2 if probs.ndim == 1 else probs.shape[1]
         codes = (probs >= probs.mean()).astype(np.int64) if probs.ndim == 1 else probs.argmax(1)
         return self.with_predicted(codes, classes)
 
-    def with_predicted(self, codes: Array, classes: int) -> "Data":
+    def with_predicted(self, codes: Array, classes: int) -> Data:
         predicted, _ = self.holder.labels(self.draw, codes, classes, text=True)
         return replace(self, predictions={"predicted": predicted})
 

@@ -4,9 +4,7 @@ import math
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
-
-Option = TypeVar("Option")
+from typing import Any, Self
 
 MIN_ROWS, MAX_ROWS = 10, 10**8
 CLASS_COUNTS = (7, 2, 3, 17, 100, 1_001, 128_256)
@@ -46,7 +44,7 @@ class Draw:
     def values(self) -> int:
         return math.prod(self.shape)
 
-    def pick(self, dimension: str, *options: Option) -> Option:
+    def pick[Option](self, dimension: str, *options: Option) -> Option:
         """The first option is the usual one, and goes unmentioned. Repeat one to favour it."""
         named = [option for option in options if str(option) == self.pinned.get(dimension)]
         if named or self.plain:
@@ -60,7 +58,7 @@ class Draw:
     def sometimes(self, dimension: str) -> bool:
         return self.pick(dimension, False, False, False, True)
 
-    def note(self, dimension: str, value: Option) -> Option:
+    def note[Option](self, dimension: str, value: Option) -> Option:
         """Mentions a choice even where it was the only option."""
         self.choices[dimension] = value
         return value

@@ -45,7 +45,7 @@ class Holder:
         dtypes: tuple[str, ...] = DTYPES,
         containers: tuple[str, ...] = CONTAINERS,
         images: bool = False,
-    ) -> "Holder":
+    ) -> Holder:
         """Call it once the shape is drawn."""
         matrix = len(draw.shape) > 1
         unfit = {"list"} if draw.values > _MAX_OBJECTS else set()

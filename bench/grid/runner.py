@@ -64,7 +64,7 @@ def _vetted(match: Match, outcome: Outcome) -> Contest:
             result = side.call()
             seconds = time.perf_counter() - start
             require_agreement(name, expected, _as_arrays(side.unpack(result)), match.tolerance)
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             raise
         except BaseException as error:  # A panic in a peer written in Rust is no Exception.
             outcome.problems.append(_describe(name, error))

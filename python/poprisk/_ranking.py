@@ -1,7 +1,5 @@
 """The ranking: distinct scores with the positive and negative weight at each."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

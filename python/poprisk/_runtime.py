@@ -74,8 +74,7 @@ def cgroup_cpu_limit(root: Path, membership: str) -> int | None:
 
 
 def _default_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [MAX_THREADS, cores]
+    limits: list[int | None] = [MAX_THREADS, os.process_cpu_count()]
     with suppress(OSError):
         limits.append(
             cgroup_cpu_limit(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup").read_text())

@@ -49,7 +49,7 @@ def outcome(function, arguments, options):
 def agree(name, *arguments, rtol=1e-12, **options):
     """Assert the same outcome on both sides; return whether that was a value."""
     found, warned = outcome(getattr(ours, name), arguments, options)
-    # From 1.10 the host counts in the scores' own type, unless the rows have weights.
+    # The host counts in the scores' own type, unless the rows have weights.
     single = len(arguments) > 1 and getattr(arguments[1], "dtype", None) is np.dtype(np.float32)
     if single and name in COUNTING and options.get("sample_weight") is None:
         options["sample_weight"] = np.ones(len(arguments[1]))
@@ -348,7 +348,7 @@ def test_grid_search_in_worker_processes(classes, monkeypatch):
     }
     search = GridSearchCV(
         LogisticRegression(),
-        {"C": [0.01, 1]},
+        {"alpha": [100, 1]},
         scoring=scoring,
         refit=False,
         cv=2,

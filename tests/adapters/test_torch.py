@@ -237,7 +237,7 @@ class TestAutograd:
         assert_near(found, gradient_of(expected, x).double(), 1e-2)
 
     @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
-    @pytest.mark.filterwarnings("ignore:There is a performance drop")
+    @pytest.mark.filterwarnings("ignore:There is a performance drop", "ignore:`torch.jit.trace`")
     def test_transforms(self, name):
         loss, reference, x = simple(name)
         other = torch.randn_like(x)
@@ -252,7 +252,7 @@ class TestAutograd:
             lambda f: torch.vmap(f)(torch.stack([x, other])),
             lambda f: torch.autograd.functional.hessian(f, x),
             lambda f: torch.compile(lambda x: f(x), backend="eager", fullgraph=True)(x),
-            lambda f: torch.jit.trace(lambda x: f(x), x)(other),
+            lambda f: torch.jit._trace.trace(lambda x: f(x), x)(other),
             dual,
         ):
             assert_near(transform(loss), transform(reference), 1e-12)

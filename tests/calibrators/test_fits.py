@@ -131,7 +131,7 @@ def test_logistic_fits_match_scikit_learn(rng, isa, method, rows):
     y, logits = binary(rng, rows)
     probs, weights = expit(logits), rng.random(rows)
     features = logits[:, None] if method == "platt" else np.c_[np.log(probs), -np.log1p(-probs)]
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    model = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-12)
     expected = model.fit(features, y, weights).predict_proba(features)[:, 1]
     fitted = pr.fit_calibrator(y, probs=probs, weights=weights, method=method)
     assert_allclose(fitted.apply(logits=logits), expected, rtol=1e-8)

@@ -31,7 +31,7 @@ def test_against_the_textbook_formulas(rng, rows, design):
     weights = np.ones(1000) if design == "plain" else rng.random(1000)
     clusters = np.arange(1000) // (5 if design == "clusters" else 1)
     x = np.c_[logits, np.ones(1000)]
-    model = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    model = LogisticRegression(alpha=0, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
     fitted = model.fit(x, y, weights).predict_proba(x)[:, 1]
     bread = np.linalg.inv(x.T * (weights * fitted * (1 - fitted)) @ x)
     probs = expit(logits)

@@ -20,8 +20,7 @@ def logistic_rows(rng, rows, columns=4):
 
 def reference(x, y, l2=0.0, weights=None):
     total = len(y) if weights is None else weights.sum()
-    strength = 1 / (l2 * total) if l2 else np.inf
-    return LogisticRegression(C=strength, solver="newton-cg", tol=1e-10).fit(x, y, weights)
+    return LogisticRegression(alpha=l2 * total, solver="newton-cg", tol=1e-10).fit(x, y, weights)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (17, 3), (700, 20), (9000, 9), (40, 300)])

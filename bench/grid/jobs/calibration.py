@@ -80,7 +80,7 @@ def logistic_line(name: str, draw: Draw) -> Match:
     data = binary(draw, "logits", least=100, patterns=("random", "sorted", "reversed", "tied"))
 
     def regression(y: Array, logits: Array, weights: Array | None = None) -> tuple[float, float]:
-        model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-6)
+        model = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-6)
         model.fit(logits[:, None], y, weights)
         return 1 + model.coef_[0, 0], 1 + model.intercept_[0]  # The intercept is near 0.
 

@@ -41,7 +41,7 @@ def fit_linear(draw: Draw) -> Match:
     def by_scikit_learn(y: Any, x: Any) -> Any:
         if likelihood == "gaussian":
             return LinearRegression().fit(x, y)
-        return LogisticRegression(C=np.inf, solver="newton-cholesky").fit(x, y)
+        return LogisticRegression(alpha=0, solver="newton-cholesky").fit(x, y)
 
     call = partial(pr.fit_linear, y.held, x=x.held, likelihood=likelihood)
     peer = unpacked(

@@ -60,7 +60,7 @@ def platt(rows: int) -> Contest:
         return parameters["slope"], parameters["intercept"]
 
     def regression() -> tuple[float, float]:
-        model = LogisticRegression(C=np.inf, solver="newton-cholesky").fit(logits[:, None], y)
+        model = LogisticRegression(alpha=0, solver="newton-cholesky").fit(logits[:, None], y)
         return model.coef_[0, 0], model.intercept_[0]
 
     peers: dict[str, Call | Side] = {

@@ -60,7 +60,7 @@ def logistic_fit(rows: int, columns: int) -> Contest:
 
     peers: dict[str, Call | Side] = {
         f"scikit-learn, {solver}": Side(
-            partial(LogisticRegression(C=np.inf, solver=solver).fit, x, y),
+            partial(LogisticRegression(alpha=0, solver=solver).fit, x, y),
             unpack=lambda model: loss_of(model.coef_, model.intercept_),
         )
         for solver in ("lbfgs", "newton-cholesky")

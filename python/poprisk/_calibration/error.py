@@ -162,7 +162,7 @@ def _fused_errors(batch: Batch, kind: str, method: str, bins: int, norm: str) ->
     if not total[0]:
         return np.array([math.nan])
     if smooth:
-        return np.array(list(map(smooth_error, residuals, total)))
+        return np.array(list(map(smooth_error, residuals, total, strict=False)))
     if norm == "l1":  # the usual call, kept short
         return np.asarray(np.abs(residuals).sum(1) / total)
     return _norm(weight, np.abs(residuals) / np.where(weight > 0, weight, 1), norm)

@@ -26,7 +26,7 @@ class CalibrationTest(Result):
     pvalue: float
     deviation: float
     design_effect: float
-    _fields = tuple(__annotations__)
+    _fields = ("statistic", "pvalue", "deviation", "design_effect")
 
 
 def calibration_test(

@@ -25,7 +25,7 @@ _CELLS = 201
 def statistics(walks: Walks) -> Array:
     """The farthest point, in standard deviations of the end point."""
     scaled = np.abs(walks.extreme) / np.sqrt(walks.variance * walks.design_effect)
-    return np.where(walks.extreme == 0, 0.0, scaled)
+    return np.asarray(np.where(walks.extreme == 0, 0.0, scaled))
 
 
 @np.errstate(divide="ignore", invalid="ignore")

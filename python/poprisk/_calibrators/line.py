@@ -33,7 +33,15 @@ class CalibrationLine(Result):
     intercept_stderr: float
     observed_over_expected_stderr: float
     left_out: float
-    _fields = tuple(__annotations__)
+    _fields = (
+        "slope",
+        "intercept",
+        "observed_over_expected",
+        "slope_stderr",
+        "intercept_stderr",
+        "observed_over_expected_stderr",
+        "left_out",
+    )
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the fitted outcome rate against the predicted probability."""

@@ -59,7 +59,7 @@ def _as_float64(array: Array, name: str) -> Array:
     try:
         with np.errstate(over="raise"):
             return array.astype(FLOAT64)
-    except (OverflowError, FloatingPointError):
+    except OverflowError, FloatingPointError:
         raise ValueError(f"{name} holds a number too large for float64; rescale it") from None
 
 

@@ -1,7 +1,5 @@
 """Checks of scalar options."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Collection, Hashable
@@ -26,7 +24,7 @@ def real_number(value: Any, name: str, low: float = -math.inf, high: float = mat
         number = float(value)
     except OverflowError:
         raise ValueError(f"{name} is too large for float64") from None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(f"{name} must be a number, not {value!r}") from None
     if not low <= number <= high:
         raise ValueError(f"{name} is {value!r}; it must be in [{low:g}, {high:g}]")
@@ -80,7 +78,7 @@ def as_generator(seed: Any) -> np.random.Generator:
     """The random numbers of `seed`, which is anything that `default_rng` takes."""
     try:
         return np.random.default_rng(seed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"seed is {seed!r}; give a whole number from 0, or a Generator") from None
 
 

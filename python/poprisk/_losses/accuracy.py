@@ -1,7 +1,5 @@
 """Accuracy."""
 
-from __future__ import annotations
-
 import sys
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a kernel's totals to what `reduction=` asks for."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Callable

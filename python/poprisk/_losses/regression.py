@@ -1,7 +1,5 @@
 """Losses of real-valued predictions."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The columns of x in a form whose squares and products keep enough digits for a fit."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

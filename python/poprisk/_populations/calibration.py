@@ -1,7 +1,5 @@
 """The mean of y among the x that share a forecast and a group."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

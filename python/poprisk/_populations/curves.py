@@ -1,10 +1,8 @@
 """Confusions and ROC curves of a predictor on a population."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +19,8 @@ from poprisk._thresholds.counts import Confusion, counts_of
 from poprisk._thresholds.sweep import Sweep
 from poprisk._types import Array, ArrayLike
 
-_R = TypeVar("_R", bound=Result)
 
-
-def amended(result: _R, **values: Any) -> _R:
+def amended[R: Result](result: R, **values: Any) -> R:
     """Add to a result that no user has seen yet. An `error` becomes one of its fields."""
     if "error" in values:
         values["_fields"] = (*result._fields, "error")

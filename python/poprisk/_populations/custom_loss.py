@@ -1,9 +1,7 @@
 """A loss that the user wrote, and the search for its best prediction."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from poprisk._populations.search import minimise
 from poprisk._thresholds.costs import Costs
 from poprisk._types import Array, ArrayLike
 
-LossLike: TypeAlias = str | Costs | Callable[[Any, Any], Any]
+type LossLike = str | Costs | Callable[[Any, Any], Any]
 
 
 def losses_of(function: Callable[[Any, Any], Any], y: Array, prediction: Any) -> Array:

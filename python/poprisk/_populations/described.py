@@ -1,7 +1,5 @@
 """What populations that are described by distributions have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """SciPy's distributions, frozen or of its newer classes, behind the few calls that are needed."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 from itertools import chain, combinations

@@ -1,7 +1,5 @@
 """The mean loss on a sample."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

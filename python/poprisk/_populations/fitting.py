@@ -1,7 +1,5 @@
 """Maximum likelihood for linear models."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Literal
 

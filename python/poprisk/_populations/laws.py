@@ -1,11 +1,9 @@
 """The distribution of y given x, at each of some values of x."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from poprisk._populations.quadrature import normal_means
 from poprisk._types import Array
 
 # A value for each y, given with the position of the x that it belongs to.
-OfOutcome: TypeAlias = Callable[[Array, Array], Array]
+type OfOutcome = Callable[[Array, Array], Array]
 
 
 class Classes(NamedTuple):
@@ -146,7 +144,7 @@ class RowLaw:
         return values if self.twins is None else np.asarray(values[self.twins])
 
 
-Law: TypeAlias = ClassLaw | GaussianLaw | RowLaw
+type Law = ClassLaw | GaussianLaw | RowLaw
 
 
 def class_law(law: Law, what: str) -> ClassLaw:

@@ -1,7 +1,5 @@
 """A fitted linear model, as a predictor under any loss that fits it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Each named loss under a law of y: its mean, its best prediction and its least mean."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -110,6 +108,7 @@ class ScoringRule(Loss):
 class CrossEntropy(ScoringRule):
     def mean(self, law: Law, prediction: Array) -> Array:
         probs = class_law(law, "this loss").probs
+        truth: Array
         if prediction.ndim == 1:
             prediction, truth = prediction[:, None], np.array([False, True])
         elif self.kind == "logits":

@@ -3,8 +3,6 @@
 Parameters have a column per output, and a row per column of x and then one for the intercept.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,10 +1,8 @@
 """Weighted values of x: what every question about a population is reduced to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +12,9 @@ from poprisk._populations.laws import Law
 from poprisk._populations.quadrature import NEGLIGIBLE_MASS
 from poprisk._types import Array
 
-OfX: TypeAlias = Callable[[Any], Array]
+type OfX = Callable[[Any], Array]
 # Terms to add up, each with a value per x. They stay apart since they may cancel.
-Integrand: TypeAlias = Callable[[Any, Law], list[Array]]
+type Integrand = Callable[[Any, Law], list[Array]]
 
 REPLICATES = 16
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -27,8 +27,8 @@ from poprisk._types import Array, ArrayLike
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Output: TypeAlias = Literal["probs", "logits"]
-Kind: TypeAlias = Literal["top_label", "classwise"]
+type Output = Literal["probs", "logits"]
+type Kind = Literal["top_label", "classwise"]
 
 MAX_SAMPLE = 10**9
 

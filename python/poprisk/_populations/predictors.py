@@ -1,9 +1,7 @@
 """A predictor and a loss, put to a population."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +17,8 @@ from poprisk._populations.points import OfX, Points
 from poprisk._populations.predictions import check_callable, class_scores, numbers
 from poprisk._types import Array, ArrayLike
 
-Predictor: TypeAlias = Callable[[Any], Any]
-LawAt: TypeAlias = Callable[[Any], Law]
+type Predictor = Callable[[Any], Any]
+type LawAt = Callable[[Any], Law]
 
 
 def as_scorer(f: Predictor, classes: Classes | None, kind: str) -> OfX:

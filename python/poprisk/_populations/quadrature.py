@@ -44,7 +44,7 @@ class Panels(NamedTuple):
     def nodes(self) -> Array:
         return np.asarray(self.low[:, None] + self.width[:, None] * _NODES)
 
-    def split(self, chosen: Array, parts: int) -> "Panels":
+    def split(self, chosen: Array, parts: int) -> Panels:
         width = self.width[chosen] / parts
         low = self.low[chosen, None] + width[:, None] * np.arange(parts)
         return Panels(self.owner[chosen].repeat(parts), low.ravel(), width.repeat(parts))

@@ -3,8 +3,6 @@
 So the columns' scales and correlations do not matter, and a few passes over the rows are enough.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import NamedTuple
 

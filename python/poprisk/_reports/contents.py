@@ -1,7 +1,5 @@
 """Which metrics a report shows, and under which headings."""
 
-from __future__ import annotations
-
 import math
 
 from poprisk._uncertainty.intervals import Estimate, Measured

@@ -1,7 +1,5 @@
 """A full evaluation."""
 
-from __future__ import annotations
-
 from poprisk._progress import progress
 from poprisk._reports.build import report_of
 from poprisk._reports.report import Report

@@ -41,7 +41,7 @@ class ClassTable(Result):
     recall: Array
     f1: Array
     roc_auc: Array  # NaN where the report leaves it out
-    _fields = tuple(__annotations__)
+    _fields = ("label", "support", "precision", "recall", "f1", "roc_auc")
 
 
 class Report(Result):

@@ -1,7 +1,5 @@
 """Small binary batches, checked and copied, so that many can be summarised at once."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Rankings that merge: exactly, or within a fixed number of bins."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from typing import NamedTuple

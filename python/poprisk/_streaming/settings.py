@@ -1,7 +1,5 @@
 """The options of an accumulator."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

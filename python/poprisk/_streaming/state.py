@@ -1,7 +1,5 @@
 """What an accumulator knows. States never change, so they are shared freely and replaced whole."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from poprisk._streaming.label_pairs import LabelPair, joined

@@ -1,7 +1,5 @@
 """The stored format, which docs/streaming.md describes: a JSON header and arrays in a ZIP file."""
 
-from __future__ import annotations
-
 import json
 import os
 import secrets

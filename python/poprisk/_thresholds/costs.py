@@ -1,7 +1,5 @@
 """What each action costs under each truth, and the action that costs least."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Mapping

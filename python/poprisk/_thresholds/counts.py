@@ -61,7 +61,7 @@ class Confusion(Rates, _Drawn):
     ) -> None:
         try:
             valid = bool(tp >= 0 and fp >= 0 and fn >= 0 and tn >= 0)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise TypeError(f"counts must be numbers, but are {tp, fp, fn, tn}") from None
         if not valid:
             raise ValueError(f"counts must not be negative or NaN, but are {tp, fp, fn, tn}")

@@ -29,7 +29,7 @@ def ratio(part: Any, whole: Any) -> Any:
 class Rate(NamedTuple):
     """A named function of the four counts. Where it is undefined, calling it gives a silent NaN."""
 
-    formula: Callable[["Rates"], Any]
+    formula: Callable[[Rates], Any]
     title: str
     undefined_when: str
     lower_is_better: bool = False
@@ -37,7 +37,7 @@ class Rate(NamedTuple):
     def __call__(self, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
         return self.formula(Rates(tp=tp, fp=fp, fn=fn, tn=tn))
 
-    def of(self, counts: "Rates") -> Any:
+    def of(self, counts: Rates) -> Any:
         """The rate as users get it: a lone NaN comes with a warning."""
         value = self.formula(counts)
         if isinstance(value, np.ndarray) or value == value:
@@ -45,23 +45,23 @@ class Rate(NamedTuple):
         return undefined(self.title, self.undefined_when)
 
 
-def _tpr(c: "Rates") -> Any:
+def _tpr(c: Rates) -> Any:
     return ratio(c.tp, c.positives)
 
 
-def _fnr(c: "Rates") -> Any:
+def _fnr(c: Rates) -> Any:
     return ratio(c.fn, c.positives)
 
 
-def _fpr(c: "Rates") -> Any:
+def _fpr(c: Rates) -> Any:
     return ratio(c.fp, c.negatives)
 
 
-def _tnr(c: "Rates") -> Any:
+def _tnr(c: Rates) -> Any:
     return ratio(c.tn, c.negatives)
 
 
-def _mcc(c: "Rates") -> Any:
+def _mcc(c: Rates) -> Any:
     selected, rejected = c.tp + c.fp, c.fn + c.tn
     right = _tpr(c) * _tnr(c) * ratio(c.tp, selected) * ratio(c.tn, rejected)
     wrong = _fnr(c) * _fpr(c) * ratio(c.fp, selected) * ratio(c.fn, rejected)

@@ -90,7 +90,8 @@ def present_rows(batch: Batch) -> tuple[Array | slice, Array | None]:
     """An index of the flat rows that are neither ignored nor of weight 0, and their weights."""
     if batch.weights is None and batch.ignore is None:
         return slice(None), None
-    weights, present = None, np.array(True)
+    weights = None
+    present: Array = np.array(True)
     if batch.weights is not None:
         weights = spread_weights(widened(batch.weights), batch.shape).reshape(-1)
         present = weights != 0

@@ -1,7 +1,5 @@
 """The per-row values of binary predictions."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any

@@ -4,8 +4,6 @@ The counts depend on the seed, the resample and the unit alone. So models on the
 paired, and the number of threads changes nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

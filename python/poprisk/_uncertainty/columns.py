@@ -1,7 +1,5 @@
 """The per-row values that metrics sum, by name. Absent rows may hold anything."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from typing import Any

@@ -33,7 +33,18 @@ class Comparison(Result):
     difference_high: Array
     pvalue: Array
     adjusted_pvalue: Array
-    _fields = tuple(__annotations__)
+    _fields = (
+        "model",
+        "value",
+        "low",
+        "high",
+        "stderr",
+        "difference_from_best",
+        "difference_low",
+        "difference_high",
+        "pvalue",
+        "adjusted_pvalue",
+    )
 
     metric: str
     level: float

@@ -1,7 +1,5 @@
 """Makers of the kinds of entry that the table of metrics has."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from functools import partial

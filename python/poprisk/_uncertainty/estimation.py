@@ -1,7 +1,5 @@
 """One metric with its interval."""
 
-from __future__ import annotations
-
 import difflib
 import math
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """Tables of text, drawn for a terminal or as HTML. Every cell stays text."""
 
-from __future__ import annotations
-
 import html
 import json
 import math

@@ -1,7 +1,5 @@
 """A value with its interval."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 from typing import Any, NamedTuple

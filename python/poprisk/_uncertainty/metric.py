@@ -1,7 +1,5 @@
 """What an entry of the table of metrics can do, and the entries that are functions of sums."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace

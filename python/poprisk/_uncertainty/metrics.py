@@ -1,7 +1,5 @@
 """The one table of named metrics, behind `estimate`, `compare`, `evaluate` and `Accumulator`."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import partial

@@ -2,8 +2,6 @@
 that perfectly calibrated forecasts would show.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Metrics with no formula for their error and no kernel: each resample computes them afresh."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

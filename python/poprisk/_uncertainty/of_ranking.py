@@ -1,7 +1,5 @@
 """Metrics that are functions of a ranking."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
@@ -64,7 +62,7 @@ class OfRanking(Metric):
             return Measured(value, self.stderr(ranked) ** 2)
         squares = self._squares(ranked) if self.squares is None else self.squares(ranked)
         factors = map(small_sample_factor, summary.effective_classes)
-        return Measured(value, sum(map(operator.mul, squares, factors)))
+        return Measured(value, sum(map(operator.mul, squares, factors, strict=False)))
 
     def _squares(self, ranked: Ranked) -> list[float]:
         assert self.slopes is not None
@@ -222,7 +220,7 @@ def resampled_auc(rows: Rows, plan: Plan, options: Mapping[str, Any]) -> Array:
     if not options["standardized"]:
         return areas
     chance = limit * limit / 2
-    return (1 + (areas - chance) / (limit - chance)) / 2
+    return np.asarray((1 + (areas - chance) / (limit - chance)) / 2)
 
 
 def _sum_of_squares(values: Array) -> float:

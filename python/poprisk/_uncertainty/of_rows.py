@@ -1,7 +1,5 @@
 """Calibration under options that one ranking cannot serve: the public function reads the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """`compare`: the paired tests whose results a `Comparison` holds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, Literal

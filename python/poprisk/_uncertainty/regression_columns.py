@@ -1,7 +1,5 @@
 """The per-row values of real outcomes against a mean and a spread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from statistics import NormalDist

@@ -1,7 +1,5 @@
 """The rows that are present, checked and flat: what summaries and resamples are made from."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A ranking with what its standard errors need, and what is read from it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple

@@ -4,8 +4,6 @@ The sums are one flat array: the numbers of rows and of units; each column's wei
 over units of their pairwise products; and a tail that depends on the problem.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Metrics with the signatures, rules and values of `sklearn.metrics` 1.9, on poprisk's kernels."""
+"""Metrics with the signatures, rules and values of `sklearn.metrics` 1.10, on poprisk's kernels."""
 
 from poprisk.sklearn._areas import average_precision_score, roc_auc_score
 from poprisk.sklearn._counts import confusion_matrix, f1_score, precision_score, recall_score

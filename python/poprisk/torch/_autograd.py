@@ -57,7 +57,7 @@ def run(
     if not tracked:
         return result
     state = result, loss, options, gradients if fused else None
-    return FusedLoss.apply(state, *tensors)  # type: ignore[no-any-return, no-untyped-call]
+    return FusedLoss.apply(state, *tensors)  # type: ignore[no-any-return]
 
 
 class FusedLoss(torch.autograd.Function):

@@ -1,7 +1,5 @@
 """Each loss as a call of a kernel under PyTorch's rules, and as PyTorch's own call."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
