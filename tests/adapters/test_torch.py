@@ -237,7 +237,7 @@ class TestAutograd:
         assert_near(found, gradient_of(expected, x).double(), 1e-2)
 
     @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
-    @pytest.mark.filterwarnings("ignore:There is a performance drop", "ignore:`torch.jit.trace`")
+    @pytest.mark.filterwarnings("ignore:There is a performance drop", "ignore:`torch.jit.")
     def test_transforms(self, name):
         loss, reference, x = simple(name)
         other = torch.randn_like(x)
