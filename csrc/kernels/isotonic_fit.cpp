@@ -1,8 +1,9 @@
 // Pooling adjacent violators. They may be pooled in any order, so a few passes without branches
 // do most of it, in parallel, and leave little for the usual stack and its mispredictions.
-#include <span>
+#include <numeric>
 
 #include "kernels/calibration.hpp"
+#include "simd/lanes.hpp"
 #include "simd/tile.hpp"
 
 namespace poprisk {
@@ -10,25 +11,52 @@ namespace {
 
 constexpr int kPasses = 4;
 
-// Pools each run of blocks whose rates never fall, in place, and returns how many are left.
-Index pool_runs(std::span<Pooled> blocks) {
-    Pooled run = blocks.front();
-    double last_rate = run.rate;
-    Index done = 0;
-    for (const Pooled next : blocks.subspan(1)) {
-        const Index falls = next.rate < last_rate ? 1 : 0;
-        const auto carried = static_cast<double>(1 - falls);
-        blocks[done] = run;
-        done += falls;
-        run.start += (next.start - run.start) & -falls;
-        run.positives = run.positives * carried + next.positives;
-        run.negatives = run.negatives * carried + next.negatives;
-        last_rate = next.rate;
+using Lanes = Vec<double>;
+constexpr Index kStep = kLanes<double>;
+
+// A tile's blocks as columns, with room for a last vector.
+struct Blocks {
+    template <class Value>
+    using Column = std::array<Value, kTileRows + kMaxLanes>;
+
+    Index size = 0;
+    alignas(kCacheLine) Column<std::int64_t> lasts;  // the last step of each
+    alignas(kCacheLine) Column<double> positives;
+    alignas(kCacheLine) Column<double> negatives;
+};
+
+// Pools each run of blocks whose rates never fall, in place.
+void pool_runs(Blocks& blocks) {
+    const Index size = blocks.size;
+    double* positives = blocks.positives.data();
+    double* negatives = blocks.negatives.data();
+    store(positives + size, Lanes(1));
+    store(negatives + size, Lanes(1));
+    alignas(kCacheLine) Blocks::Column<double> goes_on;  // a rate at first, then 1 or 0
+    for (Index i = 0; i < size; i += kStep) {
+        const Lanes on = load(positives + i);
+        store(&goes_on[i], on / (on + load(negatives + i)));
     }
-    blocks[done++] = run;
-    for (Pooled& block : blocks.first(done))
-        block.rate = block.positives / (block.positives + block.negatives);
-    return done;
+    goes_on[round_up(size, kStep)] = 0;
+    for (Index i = 0; i < size; i += kStep)
+        store(&goes_on[i], keep(~(load(&goes_on[i + 1]) < load(&goes_on[i])), Lanes(1)));
+    goes_on[size - 1] = 0;
+
+    double positive = 0;
+    double negative = 0;
+    for (Index i = 0; i < size; ++i) {
+        positive = (positives[i] += positive) * goes_on[i];
+        negative = (negatives[i] += negative) * goes_on[i];
+    }
+
+    Index kept = 0;
+    for (Index i = 0; i < size; i += kStep) {
+        const unsigned ends = lanes_of(load(&goes_on[i]) == 0.0) & first_lanes<double>(size - i);
+        for (double* sums : {positives, negatives})
+            store(sums + kept, from_bits<double>(selected_first(bits_of(load(sums + i)), ends)));
+        append_selected(blocks.lasts.data(), kept, load(&blocks.lasts[i]), ends);
+    }
+    blocks.size = kept;
 }
 
 void push(std::vector<Pooled>& stack, Pooled block) {
@@ -42,16 +70,18 @@ void push(std::vector<Pooled>& stack, Pooled block) {
 }
 
 void pool_tile(Tile<double>& tile, const IsotonicFit& job, std::vector<Pooled>& stack) {
-    const double* positives = tile.read(job.positives);
-    const double* negatives = tile.read(job.negatives);
-    const double* rates = tile.derive(
-        [](Vec<double> on, Vec<double> off) { return on / (on + off); }, positives, negatives);
-    std::array<Pooled, kTileRows> storage;
-    std::span<Pooled> blocks = std::span(storage).first(tile.size());
-    for (Index i = 0; i < tile.size(); ++i)
-        blocks[i] = {tile.begin() + i, positives[i], negatives[i], rates[i]};
-    for (int pass = 0; pass < kPasses; ++pass) blocks = blocks.first(pool_runs(blocks));
-    for (const Pooled& block : blocks) push(stack, block);
+    Blocks blocks;
+    blocks.size = tile.size();
+    std::copy_n(tile.read(job.positives), blocks.size, blocks.positives.data());
+    std::copy_n(tile.read(job.negatives), blocks.size, blocks.negatives.data());
+    std::iota(blocks.lasts.begin(), blocks.lasts.begin() + round_up(blocks.size, kStep),
+              tile.begin());
+    for (int pass = 0; pass < kPasses; ++pass) pool_runs(blocks);
+    for (Index i = 0, start = tile.begin(); i < blocks.size; start = blocks.lasts[i++] + 1) {
+        const double positives = blocks.positives[i];
+        const double negatives = blocks.negatives[i];
+        push(stack, {start, positives, negatives, positives / (positives + negatives)});
+    }
 }
 
 }  // namespace
