@@ -128,7 +128,8 @@ Index convert_halves([[maybe_unused]] const char* source, [[maybe_unused]] Index
 }
 
 template <class Stored, class T>
-void convert_dense(const char* __restrict source, Index count, T* __restrict target) {
+POPRISK_INLINE void convert_dense(const char* __restrict source, Index count,
+                                  T* __restrict target) {
     constexpr Index kSize = sizeof(Stored);
     Index done = 0;
     if constexpr (std::is_same_v<Stored, std::int64_t>) {
@@ -223,6 +224,15 @@ void widen(const View& view, const char* source, Index stride, Index count, T* t
 }
 
 template <class T>
+void widen_dense_lines(const View& view, const char* source, Index pitch, Index lines, Index length,
+                       T* target, Index target_stride) {
+    with_stored_type(view.dtype, [&]<class Stored>(Stored) {
+        for (Index line = 0; line < lines; ++line)
+            convert_dense<Stored>(source + line * pitch, length, target + line * target_stride);
+    });
+}
+
+template <class T>
 void gather(const View& view, const char* source, const Index* offsets, Index count, T* target) {
     with_stored_type(view.dtype, [&]<class Stored>(Stored) {
         convert_packed<Stored>(count, target, [&](Index first, Index size, char* packed) {
@@ -243,6 +253,8 @@ void narrow(const T* source, Index count, const View& view, char* target, Index 
 
 template void widen(const View&, const char*, Index, Index, float*);
 template void widen(const View&, const char*, Index, Index, double*);
+template void widen_dense_lines(const View&, const char*, Index, Index, Index, float*, Index);
+template void widen_dense_lines(const View&, const char*, Index, Index, Index, double*, Index);
 template void gather(const View&, const char*, const Index*, Index, float*);
 template void gather(const View&, const char*, const Index*, Index, double*);
 template void narrow(const float*, Index, const View&, char*, Index);

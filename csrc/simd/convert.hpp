@@ -18,6 +18,11 @@ bool is_native(const View& view, const char* address, Index stride) {
 template <class T>
 void widen(const View& view, const char* source, Index stride, Index count, T* target);
 
+// Reads `lines` dense lines of `length` values, `pitch` bytes apart, in the machine's byte order.
+template <class T>
+void widen_dense_lines(const View& view, const char* source, Index pitch, Index lines, Index length,
+                       T* target, Index target_stride);
+
 // Reads the values at these byte offsets from `source`.
 template <class T>
 void gather(const View& view, const char* source, const Index* offsets, Index count, T* target);

@@ -10,13 +10,15 @@ constexpr Index kRowsPerEntry = 8;  // what it takes for another table to pay
 
 }  // namespace
 
-Tally::Tally(double* table, Index codes, Index width)
+Tally::Tally(double* table, Index codes, Index width, Index rows)
     : table_(table),
       codes_(codes),
       width_(width),
       copies_(codes * width <= kFewEntries ? kCopies : 1),
       flush_rows_(std::max(kFlushRows, 4 * kRowsPerEntry * codes * width)),
-      recent_(codes * width <= kFlushRows ? codes * width * copies_ : 0),
+      recent_(codes * width <= kFlushRows && (copies_ > 1 || rows > flush_rows_)
+                  ? codes * width * copies_
+                  : 0),
       sums_(recent_.empty() ? table : recent_.data()) {}
 
 void Tally::flush() {
@@ -44,7 +46,8 @@ Totals tally_chunks(const Rows& rows, double* table, Index codes, Index width,
     const Index extra_tables = std::max<Index>(ceil_div(rows.count, step) - 1, 0);
     std::vector<double> extra(extra_tables * entries);
     const Totals totals = sum_chunks(rows, step, [&](Index begin, Index end) {
-        Tally tally(begin == 0 ? table : &extra[(begin / step - 1) * entries], codes, width);
+        Tally tally(begin == 0 ? table : &extra[(begin / step - 1) * entries], codes, width,
+                    end - begin);
         const Totals part = pass(begin, end, tally);
         tally.flush();
         return part;

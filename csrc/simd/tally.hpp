@@ -10,7 +10,7 @@ namespace poprisk::inline POPRISK_ISA {
 // Running sums for one thread. A code's entry is its weight, then weight times each value.
 class Tally {
 public:
-    Tally(double* table, Index codes, Index width);
+    Tally(double* table, Index codes, Index width, Index rows);
 
     // Codes must be in range in every row, absent ones included.
     template <class T, class... Columns>

@@ -68,6 +68,12 @@ template <class T>
 void widen_lines(const View& view, const char* source, const Lines<T>& lines, T* target,
                  Index target_stride) {
     const bool copies = lines.native(view, source) && lines.length >= kLanes<T>;
+    const bool dense = lines.stride == item_size(view.dtype) && !view.swapped;
+    // Short lines that lie close need no fetching, and a call each would be most of their cost.
+    if (!copies && dense && lines.length <= kShortRun && target_stride != lines.length &&
+        std::abs(lines.pitch) <= 4 * kCacheLine)
+        return widen_dense_lines(view, source, lines.pitch, lines.count, lines.length, target,
+                                 target_stride);
     lines.for_each(target_stride, [&](Index offset, Index position, Index count) {
         prefetch_later_line(lines, source + offset);
         if (copies)

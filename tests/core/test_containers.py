@@ -128,8 +128,13 @@ def test_a_tensor_without_values_is_refused():
     torch = pytest.importorskip("torch")
     with pytest.raises(TypeError, match="functionalize"):
         torch.func.functionalize(pr.softmax)(torch.ones(3, 4))
-    with pytest.raises(RuntimeError, match="ZeroTensor"):
-        pr.softmax(torch._efficientzerotensor((7, 3))[1:])
+
+
+@pytest.mark.parametrize("name", ["float32", "bfloat16"])
+def test_a_gradient_without_memory_holds_zeros(name):
+    torch = pytest.importorskip("torch")
+    zeros = torch._efficientzerotensor((7, 4), dtype=getattr(torch, name))
+    np.testing.assert_array_equal(pr.softmax(zeros[1:]), np.full((6, 4), 0.25))
 
 
 def test_the_array_of_a_tensor_outlives_its_data():

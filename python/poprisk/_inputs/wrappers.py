@@ -31,11 +31,12 @@ def tensor_array(tensor: Any) -> Any:
     torch = sys.modules["torch"]
     if torch._is_functional_tensor(tensor):  # it would convert to junk
         raise TypeError("a tensor under torch.func.functionalize has no values to read")
-    plain = tensor.is_cpu and not (tensor.requires_grad or tensor.is_neg())
+    if tensor._is_zerotensor():  # a gradient of 0 may have no memory behind it
+        tensor = torch.zeros(tensor.shape, dtype=tensor.dtype)
     if tensor.dtype is not torch.bfloat16:
-        return tensor.numpy() if plain else tensor.numpy(force=True)
-    bits = (tensor if plain else tensor.resolve_neg().cpu()).view(torch.int16)
-    return bits.numpy().view(BFLOAT16)
+        return tensor.numpy(force=True)
+    resolved = tensor.resolve_neg() if tensor.is_neg() else tensor
+    return resolved.view(torch.int16).numpy(force=True).view(BFLOAT16)
 
 
 def _single_block(frame: Any) -> Any:
