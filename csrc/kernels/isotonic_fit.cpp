@@ -32,14 +32,15 @@ void pool_runs(Blocks& blocks) {
     double* negatives = blocks.negatives.data();
     store(positives + size, Lanes(1));
     store(negatives + size, Lanes(1));
-    alignas(kCacheLine) Blocks::Column<double> goes_on;  // a rate at first, then 1 or 0
+    alignas(kCacheLine) Blocks::Column<double> rates;
     for (Index i = 0; i < size; i += kStep) {
         const Lanes on = load(positives + i);
-        store(&goes_on[i], on / (on + load(negatives + i)));
+        store(&rates[i], on / (on + load(negatives + i)));
     }
-    goes_on[round_up(size, kStep)] = 0;
+    rates[round_up(size, kStep)] = 0;
+    alignas(kCacheLine) Blocks::Column<double> goes_on;  // 1 where the next block joins, else 0
     for (Index i = 0; i < size; i += kStep)
-        store(&goes_on[i], keep(~(load(&goes_on[i + 1]) < load(&goes_on[i])), Lanes(1)));
+        store(&goes_on[i], keep(~(load(&rates[i + 1]) < load(&rates[i])), Lanes(1)));
     goes_on[size - 1] = 0;
 
     double positive = 0;
